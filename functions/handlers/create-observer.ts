@@ -1,6 +1,7 @@
 import { type Engine, openEngine } from '../engine/engine.js';
 import { messagesForEvent } from '../engine/queue/events.js';
 import { isRedundant, type Message, parseBody, parseMessage, withRequeue } from '../engine/queue/messages.js';
+import { withPacedCalls } from '../engine/queue/pace-calls.js';
 import { sweep } from '../engine/queue/sweep.js';
 import { handleReconcileMessage } from '../engine/reconcile/observer.js';
 import { isInThisAccountAndRegion } from '../engine/state/scope.js';
@@ -8,7 +9,7 @@ import type { Runtime } from '../runtime.js';
 import { eachMessage, type Handler } from './batch.js';
 
 export function createObserver(runtime: Runtime): Handler {
-  const opening = openEngine(runtime);
+  const opening = openEngine(runtime).then(withPacedCalls);
   return eachMessage(runtime.log, async (record) => {
     const engine = await opening;
     const data = parseBody(record.body);

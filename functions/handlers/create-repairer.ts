@@ -1,5 +1,6 @@
 import { openEngine } from '../engine/engine.js';
 import { isRedundant, parseBody, parseMessage } from '../engine/queue/messages.js';
+import { withPacedCalls } from '../engine/queue/pace-calls.js';
 import { handleRepairMessage } from '../engine/repair/repairer.js';
 import { isInThisAccountAndRegion } from '../engine/state/scope.js';
 import type { Runtime } from '../runtime.js';
@@ -8,7 +9,7 @@ import { eachMessage, type Handler } from './batch.js';
 
 export function createRepairer(runtime: Runtime, repairKind: string | undefined): Handler {
   if (!repairKind) throw new Error(`${repairKindVariable} is not set.`);
-  const opening = openEngine(runtime);
+  const opening = openEngine(runtime).then(withPacedCalls);
   return eachMessage(runtime.log, async (record) => {
     const message = parseMessage(parseBody(record.body));
     if (message.kind !== 'repair' || message.repairKind !== repairKind) {

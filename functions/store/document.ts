@@ -1,6 +1,6 @@
 /** JSON of any size in an item: gzipped into `body`, with whatever does not fit in items of its own. */
 import { randomUUID } from 'node:crypto';
-import { gunzipSync, gzipSync } from 'node:zlib';
+import { constants, gunzipSync, gzipSync } from 'node:zlib';
 import { concurrently } from '../aws/concurrently.js';
 import { formatVersion, requireKnownFormat, UnknownFormat } from './format.js';
 import type { Attributes, Item, Key, Table } from './table.js';
@@ -19,7 +19,7 @@ function chunkKeys(pk: string, { chunksId, chunks }: Attributes): Key[] {
 
 /** Stores the chunks, and gives the item for the caller to write. Until then, the old document is intact. */
 export async function packDocument(table: Table, key: Key, data: unknown, expiresAt?: number): Promise<Item> {
-  const bytes = gzipSync(JSON.stringify(data));
+  const bytes = gzipSync(JSON.stringify(data), { level: constants.Z_BEST_SPEED });
   const slice = (index: number): Uint8Array => bytes.subarray(index * chunkBytes, (index + 1) * chunkBytes);
   const chunks = Math.ceil(bytes.length / chunkBytes) - 1;
   const overflow = chunks > 0 ? { chunks, chunksId: `${key.sk}#${randomUUID()}` } : {};

@@ -164,11 +164,15 @@ export function resourceOf({ stackId, logicalId, type, physicalId, path }: Addre
 
 /** A closed report comes from the archive, and joins the record again only through `reopen`. */
 export async function findReport(session: StackSession, id: string): Promise<StoredReport | undefined> {
-  return session.record.reports.find((report) => report.id === id) ?? (await session.engine.store.archive.read(id));
+  return session.record.reports.find((report) => report.id === id) ?? (await session.archivedReport(id));
 }
 
 export function reopen({ record }: StackSession, report: StoredReport): void {
   if (!record.reports.includes(report)) record.reports.push(report);
+}
+
+export function reportIdOf({ stackId, stackName }: StackSession, operation: OperationRef): string {
+  return reportId(stackName, operation.start, `${stackId} ${operation.id}`);
 }
 
 /** An operation's one report, or else a report for this session. */
@@ -184,7 +188,7 @@ export async function reportFor(session: StackSession, operation: OperationRef |
     stackStatus: record.status,
   } as const;
   if (operation) {
-    const id = reportId(stackName, operation.start, `${stackId} ${operation.id}`);
+    const id = reportIdOf(session, operation);
     const known = await findReport(session, id);
     // A report that has expired would start again under the same id, with revisions that subscribers have seen.
     const mayHaveExpired = started > operation.start + engine.settings.retentionSeconds * 1000;

@@ -6,7 +6,7 @@ import type { Assessment, Context, Draft, Guard } from '../../guards/guard.js';
 import type { Watch } from '../../store/stack-record.js';
 import { explained, logFailure } from '../findings/faults.js';
 import { unqueue } from '../findings/lifecycle.js';
-import { type FindingSource, recordFinding, recordFindings } from '../findings/record-findings.js';
+import { type FindingSource, recordFinding, recordFindings, reportIdOf } from '../findings/record-findings.js';
 import { contextsOf } from '../state/guard-context.js';
 import { entriesOf, queuedSources, sourceOf } from '../state/record.js';
 import type { StackSession } from '../state/session.js';
@@ -31,12 +31,14 @@ export async function examine(session: StackSession, watches: readonly Watch[]):
   // Read beside the examinations, where a repair is likely to come of them.
   const queued = queuedSources(record);
   const mayRepair = subjects.some(({ watch, guard }) => guard.repair && (watch.due || queued.has(sourceOf(watch))));
+  const rolledBack = mayRepair && record.status.includes('ROLLBACK') && subjects.some(({ watch }) => watch.due);
   const [pause, results] = await Promise.all([
     mayRepair ? engine.store.pauses.covering(session.stackName).then((found) => found ?? null) : undefined,
     concurrently(subjects, async (subject) => ({
       ...subject,
       examined: await examineResource(session, subject.watch, subject.guard, contextOf(subject.watch.resource)),
     })),
+    rolledBack && record.lastOperation && session.preloadReport(reportIdOf(session, record.lastOperation)),
   ]);
 
   const changes = new Map<Watch, PlannedChanges>();

@@ -26,14 +26,15 @@ export async function checkPreconditions(
   context: Context,
 ): Promise<void> {
   const started = session.engine.now();
-  const checks = await Promise.allSettled([
-    requireOwn(session, context.resource, changes.map(repair.target)),
-    repair.ready(changes, context),
-  ]);
+  const ready = await Promise.allSettled([repair.ready(changes, context)]);
   const lastStarted = session.engine.now();
-  // Last, so that it is the freshest; and an operation that has begun explains whatever the others found.
-  await requireRestAndNoPause(session);
-  for (const check of checks) if (check.status === 'rejected') throw check.reason;
+  // The check for rest is among the last, so that it is the freshest. An operation that has begun explains whatever
+  // the others found, so its error goes first.
+  const last = await Promise.allSettled([
+    requireRestAndNoPause(session),
+    requireOwn(session, context.resource, changes.map(repair.target)),
+  ]);
+  for (const check of [...last, ...ready]) if (check.status === 'rejected') throw check.reason;
   const now = session.engine.now();
   if (now > started + freshMilliseconds.all || now > lastStarted + freshMilliseconds.last) {
     throw new RetryLater('The checks before the write took too long to be trusted');

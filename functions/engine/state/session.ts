@@ -8,7 +8,13 @@ import type { Stack } from '../../cloudformation/stack.js';
 import type { Draft, Guard } from '../../guards/guard.js';
 import { expiry, parseStored } from '../../store/format.js';
 import type { Owned } from '../../store/owners.js';
-import { emptyRecord, type StackRecord, stackRecordSchema, type Watch } from '../../store/stack-record.js';
+import {
+  emptyRecord,
+  type StackRecord,
+  type StoredReport,
+  stackRecordSchema,
+  type Watch,
+} from '../../store/stack-record.js';
 import type { Lease } from '../../store/stacks.js';
 import type { Engine } from '../engine.js';
 import { ownedBy, sourceOf, stackType, summarise } from './record.js';
@@ -61,6 +67,7 @@ export class StackSession {
   private readonly rescheduled = new Map<Watch, number>();
   private readonly loaded = new Map<string, unknown>();
   private readonly unsaved = new Map<string, unknown>();
+  private readonly preloadedReports = new Map<string, StoredReport | undefined>();
 
   constructor(
     readonly engine: Engine,
@@ -108,6 +115,21 @@ export class StackSession {
       const guard = this.engine.guards.get(watch.guard)?.guard;
       if (guard) await this.snapshotOf(watch, guard).catch(() => undefined);
     });
+  }
+
+  /** Likewise for `archivedReport`. Only the holder of the lease writes a stack's reports. */
+  async preloadReport(id: string): Promise<void> {
+    if (this.record.reports.some((report) => report.id === id)) return;
+    await this.engine.store.archive.read(id).then(
+      (report) => this.preloadedReports.set(id, report),
+      () => undefined,
+    );
+  }
+
+  /** Each call gives a copy of its own. */
+  async archivedReport(id: string): Promise<StoredReport | undefined> {
+    const preloaded = this.preloadedReports.get(id);
+    return this.preloadedReports.delete(id) ? preloaded : this.engine.store.archive.read(id);
   }
 
   async snapshotOf(watch: Watch, guard: Guard): Promise<unknown> {

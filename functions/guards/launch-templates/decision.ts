@@ -7,7 +7,7 @@ import { isSettled } from '../../cloudformation/status.js';
 import type { Context, Draft } from '../guard.js';
 import { lagMilliseconds } from './attribution.js';
 import { instancesOf } from './consumers.js';
-import { holdersOf, type Scan, scanHolders } from './holders.js';
+import { beginScan, holdersOf, type Scan, scanHolders } from './holders.js';
 import {
   aboutDifference,
   aboutInstances,
@@ -166,25 +166,33 @@ export async function readFailedVersions(
       (suspect) => suspect.candidates?.map((candidate) => [candidate.number, { suspect, candidate }]) ?? [],
     ),
   );
-  const reads = await concurrently([...byNumber], async ([number, entry]) => {
+  const reading = concurrently([...byNumber], async ([number, entry]) => {
     const known = listed.find((version) => version.number === number);
     const version = known ?? (await readVersion(aws, entry.suspect.templateId, number));
     // EC2 may be lagging. A version that is taken for deleted is dropped from the snapshot, and never checked again.
     if (!version && context.now < entry.suspect.end + lagMilliseconds && !context.lastAttempt) {
       throw new RetryLater('EC2 no longer gives a version that it has only just listed');
     }
-    if (!version) return [];
-    const earlier = entry.candidate.difference ? undefined : await versionBefore(aws, version, [...byNumber.keys()]);
-    const candidate = earlier ? { ...entry.candidate, difference: differenceOf(version, earlier) } : entry.candidate;
-    return [{ ...entry, candidate, version }];
+    return version ? [{ ...entry, version }] : [];
   });
-  const found = reads.flat();
+  const isScanNeeded = [...byNumber.values()].some(({ suspect }) => suspect.settled);
+  if (isScanNeeded) beginScan(context);
+  const found = (await reading).flat();
 
   const due = found.find(({ suspect }) => suspect.settled);
-  const [scan, instances] = await Promise.all([
+  const [scan, instances, candidates] = await Promise.all([
     due ? scanHolders(due.version, context) : { references: [], gaps: [] },
     concurrently(found, async ({ suspect, version }) => (suspect.settled ? instancesOf(aws, version) : undefined)),
+    concurrently(found, async ({ candidate, version }) => {
+      const earlier = candidate.difference ? undefined : await versionBefore(aws, version, [...byNumber.keys()]);
+      return earlier && { ...candidate, difference: differenceOf(version, earlier) };
+    }),
   ]);
   const common = { scan, mentions, unread, stackSettled: isSettled(root.status), root, region };
-  return found.map((entry, at) => ({ ...entry, ...common, instances: instances[at] }));
+  return found.map((entry, at) => ({
+    ...entry,
+    ...common,
+    candidate: candidates[at] ?? entry.candidate,
+    instances: instances[at],
+  }));
 }

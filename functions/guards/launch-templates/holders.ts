@@ -37,6 +37,11 @@ export async function scanHolders(
   };
 }
 
+/** Starts the reads that `scanHolders` will need, which do not depend on the template. */
+export function beginScan({ shared }: Pick<Context, 'shared'>): void {
+  void shared(readHolders);
+}
+
 /** Reads the holders of every launch template, so that one reconciliation needs one scan. */
 async function readHolders(aws: Aws): Promise<{ what: string; references: Reference[]; error?: unknown }[]> {
   const groups = readGroups(aws);

@@ -69,9 +69,11 @@ function compare(name: string, host: Host, baseline: string): Figure[] {
   const [ours = 0, theirs = 0] = [0, 1].map((side) => median(pairs.flatMap((pair) => pair[side] ?? [])));
   const chunks = readdirSync(host.codeFolder).filter((file) => file.endsWith('.mjs'));
   const size = chunks.reduce((sum, file) => sum + statSync(join(host.codeFolder, file)).size, 0);
+  // The notifier's baseline has few clients, so there is less to leave out.
+  const mostRatio = name === 'notifier' ? 0.6 : 0.3;
   const megabytes = (bytes: number): string => `${number(bytes / 1e6, 2)} MB`;
   return [
-    atMost(`The ${name}'s load time: ${number(ours)} ms against ${number(theirs)} ms`, ours / theirs, 0.6, times),
+    atMost(`The ${name}'s load time: ${number(ours)} ms against ${number(theirs)} ms`, ours / theirs, mostRatio, times),
     atMost(`  its size (against ${megabytes(statSync(baseline).size)})`, size, 1_500_000, megabytes),
   ];
 }

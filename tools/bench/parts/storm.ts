@@ -57,7 +57,7 @@ async function weather(scenario: Scenario): Promise<Figure[]> {
     atMost(`The user's calls that failed after three tries, of ${number(calls)}`, failed, 0),
     { what: "The user's calls that needed a second try", measured: percent(throttled / calls) },
     { what: "Stackmend's CloudFormation calls that were accepted", measured: number(allowance.ours.length) },
-    { what: 'From the updates to the last repair', measured: `${number(minutes)} min` },
+    atMost('Minutes from the updates to the last repair', minutes, 75),
   ];
 }
 
