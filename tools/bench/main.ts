@@ -9,6 +9,7 @@ import { hub } from './parts/hub.js';
 import { latency } from './parts/latency.js';
 import { lint } from './parts/lint.js';
 import { load } from './parts/load.js';
+import { restores } from './parts/restores.js';
 import { scaling } from './parts/scaling.js';
 import { scan } from './parts/scan.js';
 import { storm } from './parts/storm.js';
@@ -18,6 +19,7 @@ import { historyRows, launchTemplates, resources, stacks, versions } from './wor
 const parts = new Map<string, Part>([
   ['calls', calls],
   ['wipes', wipes],
+  ['restores', restores],
   ['latency', latency],
   ['load', load],
   ['cost', cost],

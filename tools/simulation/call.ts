@@ -10,6 +10,10 @@ export interface Invocation {
   readonly deadline: number;
   /** Those that it has had an answer to. */
   readonly answered: Call[];
+  /** It runs the released commit's code. */
+  readonly isRelease?: boolean;
+  /** Present where it is no function's, but an operator's run of `stackmend`. */
+  readonly command?: { readonly name: string; overridesHold: boolean };
 }
 
 /** One attempt at a call. All its times are true ones. */
@@ -25,7 +29,7 @@ export interface Call extends Outgoing {
 }
 
 export function isRead({ operation }: Outgoing): boolean {
-  return /^(Describe|Get|List|Query|Scan)/.test(operation);
+  return /^(Describe|Get|Head|List|Query|Scan)/.test(operation);
 }
 
 /** Whether it goes to Stackmend's own tables, queues, topics or secret. */

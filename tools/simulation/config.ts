@@ -22,6 +22,18 @@ export interface RunConfig {
   /** Whether Stackmend comes to stacks that are there already. */
   readonly installedLate: boolean;
   readonly actions: number;
+  /** The released commit is installed first, and today's code is deployed over it after this many actions. */
+  readonly upgradeAfter: number | undefined;
+  /** Whether the observer may read the content of StackSets' templates. */
+  readonly readsTemplates: boolean;
+  /** What users do in this run, beyond what they do in all. */
+  readonly users: {
+    readonly tag: boolean;
+    readonly runCommands: boolean;
+    /** Their applications' `.ebextensions` set variables. */
+    readonly bundleVariables: boolean;
+    readonly useImmutable: boolean;
+  };
   readonly faults: {
     readonly calls: readonly CallFault[];
     readonly callRate: number;
@@ -35,6 +47,9 @@ export interface RunConfig {
   };
 }
 
+/** One is versioned, and the install may read it. The other has no versioning. */
+export const buckets = { versioned: 'templates', plain: 'plain' } as const;
+
 /** The least that the setting allows, so that things do expire within a run. */
 export const retention = day;
 
@@ -42,6 +57,8 @@ export const retention = day;
 export function configOf(seed: number): RunConfig {
   const rng = new Rng(seed, 'config');
   const some = <Item>(items: readonly Item[]): Item[] => items.filter(() => rng.chance(0.45));
+  const actions = rng.between(5, 14);
+  const upgrades = rng.chance(0.12);
   return {
     switches: {
       rollback: rng.pick(['keep', 'copy']),
@@ -53,7 +70,8 @@ export function configOf(seed: number): RunConfig {
     assume: {
       rollbackWipes: rng.chance(0.6),
       inlineUpdateWipes: rng.chance(0.4),
-      templateKeepsName: new Rng(seed, 'template').chance(0.6),
+      templateKeepsName: rng.chance(0.6),
+      wipeKeepsBundleVariables: rng.chance(0.6),
       rollbackFollowsCopy: rng.chance(0.3),
       historyProperties: rng.pick(['clear', 'clear', 'clear', 'clear', 'clear', 'masked', 'masked', 'absent']),
       updateFailedTemplate: rng.pick(['new', 'old']),
@@ -63,7 +81,16 @@ export function configOf(seed: number): RunConfig {
     quietPeriod: rng.pick([0, 60, 60]) * second,
     destinations: rng.pick([['slack'], ['slack'], ['email'], ['email'], ['slack', 'email']]),
     installedLate: rng.chance(0.2),
-    actions: rng.between(5, 14),
+    actions,
+    upgradeAfter: upgrades ? rng.between(1, actions - 1) : undefined,
+    readsTemplates: rng.chance(0.5),
+    users: {
+      tag: rng.chance(0.2),
+      runCommands: rng.chance(0.35),
+      // The release knew of neither, and no later code can make up for what it then stored.
+      bundleVariables: !upgrades && rng.chance(0.3),
+      useImmutable: !upgrades && rng.chance(0.15),
+    },
     faults: {
       calls: some(callFaults),
       callRate: rng.pick([0.003, 0.01, 0.03]),

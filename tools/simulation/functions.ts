@@ -1,21 +1,18 @@
 /** Runs the product's handlers as the sandbox's functions, each with a clock of its own. */
-import { type Aws, type ClientClass, type ClientConfig, createAws } from '../../functions/aws/clients.js';
+import type { Aws, ClientClass, ClientConfig } from '../../functions/aws/clients.js';
 import type { Handler } from '../../functions/handlers/batch.js';
-import { createNotifier } from '../../functions/handlers/create-notifier.js';
-import { createObserver } from '../../functions/handlers/create-observer.js';
-import { createRepairer } from '../../functions/handlers/create-repairer.js';
 import type { Log, Runtime } from '../../functions/runtime.js';
-import { parseSettings, repairKindVariable, type Settings, settingsVariable } from '../../functions/settings.js';
-import type { Host, Runtime as SandboxRuntime } from '../../test/sandbox/index.js';
+import { repairKindVariable, type Settings, settingsVariable } from '../../functions/settings.js';
+import type { Handler as SandboxHandler, Runtime as SandboxRuntime } from '../../test/sandbox/runtime/runtime.js';
 import type { Invocation } from './call.js';
 import { type Outgoing, standIn } from './clients.js';
 import { type RunConfig, retention } from './config.js';
 import type { Network } from './faults/network.js';
-import type { World } from './world.js';
+import type { Product, World } from './world.js';
 
 const sdkAttempts = 3;
 
-export function runtimeFor(world: World, network: Network): SandboxRuntime {
+export function runtimeFor(world: World, network: Network, product: Product, isRelease: boolean): SandboxRuntime {
   const { log } = world;
   const running = new Set<Invocation>();
   let invocations = 0;
@@ -50,16 +47,16 @@ export function runtimeFor(world: World, network: Network): SandboxRuntime {
         }
       };
     const runtime: Runtime = {
-      settings: settingsOf(host, world.config),
-      aws: awsOf(send),
+      settings: settingsFor(product.parseSettings(host.environment[settingsVariable]), world.config),
+      aws: awsOf(product, send),
       log: { info: logAt('INFO'), warn: logAt('WARN'), error: logAt('ERROR') },
       fetch: host.fetch,
       now: () => world.now() + (invocation?.skew ?? 0),
       measure: () => {},
     };
-    const handler = handlerOf(role, runtime, repairKind);
+    const handler = handlerOf(product, role, runtime, repairKind);
 
-    return async (event, context) => {
+    const invoke: SandboxHandler = async (event, context) => {
       const stackId =
         role === 'notifier' ? undefined : /arn:[^"]+:stack\/[^"]+/.exec(event.Records[0]?.body ?? '')?.[0];
       const skew = world.faultsOn ? ownSkew : 0;
@@ -68,26 +65,33 @@ export function runtimeFor(world: World, network: Network): SandboxRuntime {
       if (stackId && [...running].some((other) => other.stackId === stackId)) {
         log.count('faults', 'two workers on one stack');
       }
-      const own = { name: `${role} ${++invocations}`, stackId, skew, deadline, answered: [] };
+      const own = { name: `${role} ${++invocations}`, stackId, skew, deadline, answered: [], isRelease };
       if (log.verbose) log.note(own.name, `starts, ${skew} ms ahead: ${event.Records[0]?.body.slice(0, 600)}`);
       invocation = own;
       running.add(own);
       return handler(event).finally(() => running.delete(own));
     };
+    return Object.assign(invoke, { stop: () => invocation && running.delete(invocation) });
   };
 }
 
-function handlerOf(role: string, runtime: Runtime, repairKind: string | undefined): Handler {
+function handlerOf(
+  { createNotifier, createObserver, createRepairer }: Product,
+  role: string,
+  runtime: Runtime,
+  repairKind: string | undefined,
+): Handler {
   if (repairKind) return createRepairer(runtime, repairKind);
   return role === 'notifier' ? createNotifier(runtime) : createObserver(runtime);
 }
 
 /** The assembly's settings, but for those that vary by seed: synthesising for each run would take seconds. */
-function settingsOf({ environment }: Host, { quietPeriod, destinations }: RunConfig): Settings {
-  const { notifier, ...settings } = parseSettings(environment[settingsVariable]);
+export function settingsFor({ notifier, ...settings }: Settings, config: RunConfig): Settings {
+  const { quietPeriod, destinations, readsTemplates } = config;
   return {
     ...settings,
     quietPeriodSeconds: quietPeriod / 1000,
+    templateBuckets: readsTemplates ? settings.templateBuckets : [],
     retentionSeconds: retention / 1000,
     notifier: notifier && {
       queueUrl: notifier.queueUrl,
@@ -98,7 +102,7 @@ function settingsOf({ environment }: Host, { quietPeriod, destinations }: RunCon
 }
 
 /** The product configures its own clients, so it is the product that says which of them retry. */
-function awsOf(send: (call: Outgoing, attempts: number) => Promise<object>): Aws {
+export function awsOf({ createAws }: Product, send: (call: Outgoing, attempts: number) => Promise<object>): Aws {
   const own = createAws();
   const classes = new Map<unknown, unknown>();
   function standInFor<Client>(type: ClientClass<Client>): ClientClass<Client>;

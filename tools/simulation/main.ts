@@ -1,7 +1,7 @@
 /** `npm run simulate`. */
 import { Command, InvalidArgumentError, Option } from 'commander';
-import { synthesise } from '../../test/sandbox/assembly/synthesise.js';
 import { goOffline } from '../../test/support/offline.js';
+import { currentAssembly, releasedBuild } from './bundle/builds.js';
 import { mutations } from './bundle/mutations.js';
 import { type Batch, runHere, runInChild } from './jobs.js';
 import type { Outcome } from './run.js';
@@ -52,7 +52,7 @@ function onResult(outcome: Outcome): void {
 
 goOffline();
 const batch: Batch = {
-  assembly: assembly ?? (await synthesise({})),
+  builds: { assembly: assembly ?? (await currentAssembly()), release: await releasedBuild() },
   without,
   verbose: trace,
   seeds: seeds(),

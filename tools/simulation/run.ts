@@ -1,16 +1,16 @@
 /** One run: users act while faults are injected, both stop, a sweep follows, and the invariants are checked. */
 
-import type { Stack } from '../../test/sandbox/assembly/assembly.js';
 import { retention } from './config.js';
 import { checkCovered } from './invariants/covered.js';
 import { checkDeployments } from './invariants/deployments.js';
 import { noteNeeds } from './invariants/earlier-state.js';
+import { checkFindings } from './invariants/findings.js';
 import { lossesIn } from './invariants/losses.js';
 import { checkOutputForSecrets } from './invariants/secrets.js';
 import { type Invariant, Violation } from './invariants/violation.js';
 import type { Tables } from './record/tables.js';
 import { Rng } from './rng.js';
-import { createWorld, installStackmend } from './setup.js';
+import { createWorld, type Install, installStackmend, type Versions } from './setup.js';
 import { day, hour, minute, second } from './time.js';
 import type { Counts } from './trace-log.js';
 import { Users } from './users/users.js';
@@ -24,13 +24,13 @@ export interface Outcome {
   readonly trace: readonly string[];
 }
 
-export async function simulate(stack: Stack, seed: number, { verbose = false } = {}): Promise<Outcome> {
+export async function simulate(versions: Versions, seed: number, { verbose = false } = {}): Promise<Outcome> {
   const world = createWorld(seed, verbose);
   const { log, platform } = world;
   const outcome = { seed, counts: log.counts, trace: log.lines };
   log.note('config', JSON.stringify(world.config));
   try {
-    await play(world, stack);
+    await play(world, versions);
     return outcome;
   } catch (error) {
     if (error instanceof Violation)
@@ -41,23 +41,28 @@ export async function simulate(stack: Stack, seed: number, { verbose = false } =
   }
 }
 
-async function play(world: World, stack: Stack): Promise<void> {
+async function play(world: World, versions: Versions): Promise<void> {
   const { timeline, log, config } = world;
   const users = new Users(world);
   if (config.installedLate) await prelude(world, users);
-  const { checker, tables } = await installStackmend(world, stack, users);
+  const install = await installStackmend(world, versions, users);
+  const { checker, tables } = install;
   if (!config.installedLate) await users.createStacks();
-  await runWithFaults(world, users, tables);
+  await runWithFaults(world, users, install);
 
   world.faultsOn = false;
   log.note('run', 'the users and the faults stop');
   await timeline.run();
   // For five minutes, Stackmend leaves open what a lagging read may still show.
   await timeline.run(6 * minute);
+  // An upload is given half an hour to be deployed, and code is looked for once a day.
+  if (world.groundTruth.histories.some(({ first }) => first.set)) await timeline.run(30 * minute);
+  if (world.groundTruth.histories.some(({ first }) => first.api)) await timeline.run(day);
   redriveNotifications(world);
   await sweep(world);
   const losses = lossesIn(world);
   checkCovered(world, losses, [...checker.effects, ...(await checkDeployments(world))]);
+  await checkFindings(world);
 
   checker.expectsQuiet = true;
   await timeline.run(hour);
@@ -68,7 +73,7 @@ async function play(world: World, stack: Stack): Promise<void> {
     await sweep(world);
     await checkNeeds();
   }
-  checkOutputForSecrets(world);
+  checkOutputForSecrets(world, users.commands?.output ?? []);
 }
 
 /** Stacks that were there before Stackmend, with variables that it has never seen being set. */
@@ -79,10 +84,11 @@ async function prelude({ timeline }: World, users: Users): Promise<void> {
   await timeline.run(10 * minute);
 }
 
-async function runWithFaults(world: World, users: Users, tables: Tables): Promise<void> {
+async function runWithFaults(world: World, users: Users, { tables, upgrade }: Install): Promise<void> {
   const rng = new Rng(world.seed, 'pace');
   await world.timeline.run(rng.between(minute, 6 * minute), { schedules: true });
-  for (let left = world.config.actions; left > 0; left--) {
+  for (let done = 0; done < world.config.actions; done++) {
+    if (done === world.config.upgradeAfter) await upgrade();
     await users.act();
     const [least, most] = rng.weighted<[number, number]>([
       [14, [0, 20 * second]],

@@ -58,5 +58,6 @@ export class Timeline {
     await setImmediate();
   }
 
-  private readonly fail = (error: unknown): void => void this.errors.push(error);
+  /** For work in the background: the run ends with this error. */
+  readonly fail = (error: unknown): void => void this.errors.push(error);
 }

@@ -2,8 +2,8 @@
 import { loadSimulation } from './bundle/load.js';
 import { mutations } from './bundle/mutations.js';
 
-const [assembly = '', without] = process.argv.slice(2);
-const loading = loadSimulation(assembly, mutations.get(without ?? ''));
+const [builds = '', without] = process.argv.slice(2);
+const loading = loadSimulation(JSON.parse(builds), mutations.get(without ?? ''));
 
 process.on('message', async (seed) => {
   const outcome = await (await loading)(Number(seed));

@@ -32,7 +32,7 @@ export function needOf(
   excluded: boolean,
   { now, guards, stuckAfterSeconds, remindAfterSeconds }: SweepContext,
 ): Need | undefined {
-  if (!listed && summary?.status === 'DELETE_FAILED') return 'changed';
+  if (!listed && (summary?.status === 'DELETE_FAILED' || summary?.dormant === 'off')) return 'changed';
   if (!listed || excluded) return summary && (!summary.dormant || summary.swept) ? 'changed' : undefined;
   if (!isAtRest(listed.status)) {
     if (summary?.dormant !== 'off' && mayBeStuck(listed, stuckAfterSeconds, now)) return summary ? 'changed' : 'first';

@@ -1,6 +1,6 @@
 /** Reconciles one root stack: reads it from AWS, and brings its record and findings up to date. The CLI runs this too. */
 
-import { isTransient } from '../../aws/errors.js';
+import { isTransient, RetryLater } from '../../aws/errors.js';
 import { describeStack, isSameVersion, type Stack, type StackVersion } from '../../cloudformation/stack.js';
 import { hasFailedRollback, isAtRest, isBeingDeleted } from '../../cloudformation/status.js';
 import { type Dormancy, emptyRecord } from '../../store/stack-record.js';
@@ -31,6 +31,9 @@ export interface ReconcileRequest {
 /** `rested`: the record is up to date. `unread`: the read failed, and is postponed or reported. */
 export type ReconcileResult =
   { readonly state: 'rested' | 'busy' | 'dormant' | 'unread' } | { readonly state: 'nested'; readonly rootId: string };
+
+/** Short, because a rollback that is continued at once looks the same, and would be asked about in vain. */
+const restLagMilliseconds = 60_000;
 
 export async function reconcile(session: StackSession, request: ReconcileRequest = {}): Promise<ReconcileResult> {
   await readBack(session);
@@ -79,7 +82,12 @@ async function reconcileStack(
     if (!session.isNew) stopWatching(session, 'excluded', stack);
     return { state: 'nested', rootId: stack.rootId };
   }
-  if (stack && !isAtRest(stack.status)) return managed ? { state: 'busy' } : reconcileBusy(session, stack, polling);
+  if (stack && !isAtRest(stack.status)) {
+    // No further event will come if this read is only lagging behind the one in hand.
+    if (eventTime !== undefined && stack.updatedAt < eventTime && engine.now() < eventTime + restLagMilliseconds)
+      session.postpone(new RetryLater('The stack does not show yet that it has come to rest'));
+    return managed ? { state: 'busy' } : reconcileBusy(session, stack, polling);
+  }
   if (stack && managed && !hasFailedRollback(stack.status)) {
     for (const located of entriesOf(record)) resolve(located);
     if (!session.isNew) stopWatching(session, 'excluded', stack);

@@ -183,8 +183,10 @@ export class StackSession {
     this.unsaved.clear();
 
     const summary = summarise(record, engine);
-    // Without its record, a stack that could not be deleted would be taken for new, and be reported again.
-    const isDone = record.dormant && !summary.swept && record.status !== 'DELETE_FAILED';
+    // Without its record, a stack would be taken for new. One that could not be deleted would be reported again, and one
+    // that is tagged `off` would have all that happened meanwhile repaired once the tag goes.
+    const isKept = record.status === 'DELETE_FAILED' || record.dormant === 'off';
+    const isDone = record.dormant && !summary.swept && !isKept;
     const expiresAt = isDone ? expiry(engine.now(), engine.settings.retentionSeconds) : undefined;
     this.inDoubt = true;
     await store.stacks.save(this.lease, { record, summary, generation, release, expiresAt });

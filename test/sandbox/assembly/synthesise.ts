@@ -17,30 +17,35 @@ const folders = new Map<string, Promise<string>>();
 
 /**
  * The folder of the project's own app, built if need be and synthesised with this context.
+ * `build` is the folder of another build of the project, such as an earlier release's.
  * `cdk.json` is not read: it holds the settings of a user's real install, which must not change a test or the demo.
  */
-export function synthesise(given: Context): Promise<string> {
+export function synthesise(given: Context, build = projectFolder): Promise<string> {
   const entries = Object.entries({ ...defaults, ...given }).filter(([key, value]) => value || !(key in defaults));
   const context = JSON.stringify(Object.fromEntries(entries.sort()));
-  const folder = folders.get(context) ?? withLock(join(cacheFolder, 'lock'), () => prepare(context));
-  folders.set(context, folder);
+  const folder = folders.get(build + context) ?? withLock(join(cacheFolder, 'lock'), () => prepare(context, build));
+  folders.set(build + context, folder);
   return folder;
 }
 
-async function prepare(context: string): Promise<string> {
+async function prepare(context: string, build: string): Promise<string> {
   const built = statSync(join(projectFolder, app), { throwIfNoEntry: false })?.mtimeMs ?? 0;
-  if (sources.flatMap(filesUnder).some((file) => statSync(file).mtimeMs > built))
+  if (sources.flatMap((name) => filesUnder(join(projectFolder, name))).some((file) => statSync(file).mtimeMs > built))
     await execute('npm', ['run', 'build']);
 
   const hash = createHash('sha256').update(context);
-  for (const file of filesUnder('dist')) hash.update(readFileSync(file));
+  for (const file of filesUnder(join(build, 'dist'))) hash.update(readFileSync(file));
   const folder = join(cacheFolder, `assembly-${hash.digest('hex').slice(0, 16)}`);
   if (existsSync(folder)) return folder;
 
   removeOldAssemblies();
   const draft = join(cacheFolder, 'draft');
   rmSync(draft, { recursive: true, force: true });
-  await execute(process.execPath, [app], { CDK_OUTDIR: draft, CDK_CONTEXT_JSON: context, CDK_VALIDATION: 'false' });
+  await execute(process.execPath, [join(build, app)], {
+    CDK_OUTDIR: draft,
+    CDK_CONTEXT_JSON: context,
+    CDK_VALIDATION: 'false',
+  });
   renameSync(draft, folder);
   return folder;
 }
@@ -53,8 +58,7 @@ function removeOldAssemblies(): void {
   }
 }
 
-function filesUnder(name: string): string[] {
-  const folder = join(projectFolder, name);
+function filesUnder(folder: string): string[] {
   const paths = existsSync(folder) ? readdirSync(folder, { recursive: true, encoding: 'utf8' }) : [];
   return paths
     .sort()

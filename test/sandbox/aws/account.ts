@@ -11,6 +11,8 @@ export class Assumptions {
    * place and applied again, or it is replaced by one with a new name.
    */
   templateKeepsName = true;
+  /** Whether a wipe leaves the variables of the deployed version's `.ebextensions`, or takes them too. */
+  wipeKeepsBundleVariables = true;
   /** Whether setting a Beanstalk option to the empty string removes it. */
   emptyValueRemoves = false;
   /** With `rollback=copy`: whether a group rolls back to the copy, rather than to the version that it was on. */

@@ -1,11 +1,14 @@
 import type { StackEvent } from '@aws-sdk/client-cloudformation';
+import type { ConfigurationOptionSetting } from '@aws-sdk/client-elastic-beanstalk';
 import type { Environment, EnvironmentUpdate } from './beanstalk/environments.js';
-import { SECRETS, VARIABLES, valuesIn } from './beanstalk/options.js';
+import { describeOptions, merge, SECRETS, VARIABLES, valuesIn } from './beanstalk/options.js';
 import { assetsBucket } from './bootstrap.js';
 import { EMPTY } from './cloudformation/definition.js';
 import type { Fault } from './cloudformation/provisioner.js';
+import type { StackSet } from './cloudformation/stack-sets.js';
 import { getVersion, type LaunchTemplate } from './compute/launch-templates.js';
 import type { Model } from './model.js';
+import { findObject } from './s3/buckets.js';
 
 /** A stack that was deployed outside the model, such as Stackmend's own. */
 export interface ReadyMadeStack {
@@ -24,8 +27,10 @@ export function createControls({
   stacks,
   provisioner,
   templates,
+  applications,
   environments,
   buckets,
+  stackSets,
   secrets,
   ecs,
 }: Model) {
@@ -68,6 +73,15 @@ export function createControls({
     /** Shows an environment as `Updating` for a time, by default for ever. Zero releases it. */
     holdEnvironment(name: string, duration = Infinity): void {
       environment(name).busyUntil = account.world.now() + duration;
+    },
+    /** Puts variables in the `.ebextensions` of the application version that has, or will have, this label. */
+    bundleVariables(label: string, variables: Readonly<Record<string, string>>): void {
+      const settings = Object.entries(variables).map(([OptionName, Value]) => ({
+        Namespace: VARIABLES,
+        OptionName,
+        Value,
+      }));
+      applications.bundles.set(label, merge(new Map(), settings));
     },
     revertNextChange(name: string): void {
       environment(name).next.reverts = true;
@@ -123,6 +137,13 @@ export function createControls({
     environmentUpdates: (): readonly Readonly<EnvironmentUpdate>[] => environments.updates,
     variables: (name: string): Record<string, string> => valuesIn(environment(name).options, VARIABLES),
     secrets: (name: string): Record<string, string> => valuesIn(environment(name).options, SECRETS),
+    settings: (name: string): ConfigurationOptionSetting[] => describeOptions(environment(name).options),
+    stackSet: (name: string): Readonly<StackSet> | undefined => stackSets.find(name),
+    /** The text of an object, or of one version of it. Nothing where it is gone. */
+    objectText(bucket: string, key: string, versionId?: string): string | undefined {
+      const body = findObject(buckets.get(bucket), key, versionId)?.content?.body;
+      return body && new TextDecoder().decode(body);
+    },
     /** The names of the root stacks on which an operation is running, Beanstalk's own aside. */
     stacksInProgress: (): string[] => stacks.inProgress(),
   };

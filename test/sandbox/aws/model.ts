@@ -8,6 +8,7 @@ import { Applications } from './beanstalk/applications.js';
 import { Environments } from './beanstalk/environments.js';
 import { assetsBucket } from './bootstrap.js';
 import { Provisioner } from './cloudformation/provisioner.js';
+import { stackSets } from './cloudformation/stack-sets.js';
 import { Stacks } from './cloudformation/stacks.js';
 import { ecs } from './compute/ecs.js';
 import { Groups } from './compute/groups.js';
@@ -30,6 +31,7 @@ export function createModel(world: World) {
     applications,
     groups: new Groups(account, templates),
     buckets,
+    stackSets: stackSets(account, buckets),
     layers: new Layers(account),
     repositories: new Repositories(account),
     parameters: new Parameters(),

@@ -22,7 +22,7 @@ export class FaultInjector {
   faultFor(call: Outgoing, invocation: Invocation): Fault | undefined {
     const { calls, callRate } = this.world.config.faults;
     if (!this.world.faultsOn) return undefined;
-    const outage = this.outageFor(call);
+    const outage = this.outageFor(call, invocation);
     if (outage || calls.length === 0) return outage;
     // Few calls are near a write, and those matter most.
     const rate = isRepair(call) ? 0.35 : callRate * (invocation.name.startsWith('repairer') ? 2 : 1);
@@ -44,11 +44,13 @@ export class FaultInjector {
   }
 
   /** An outage outlasts the SDK's retries, and some outlast Stackmend's. It takes one operation, or a whole service. */
-  private outageFor(call: Outgoing): Outage | undefined {
+  private outageFor(call: Outgoing, { isRelease, command }: Invocation): Outage | undefined {
     const { rng, world } = this;
     const { outages } = world.config.faults;
     if (outages.length === 0) return undefined;
-    const fits = (kind: Outage): boolean => kind !== 'denied' || (isRead(call) && !isInternal(call));
+    // The release multiplied its messages while SQS accepted them and answered 5xx.
+    if (isRelease && call.service === 'sqs') return undefined;
+    const fits = (kind: Outage): boolean => kind !== 'denied' || (isRead(call) && !isInternal(call) && !command);
     if (world.now() >= (this.outage?.until ?? 0) && rng.chance(isInternal(call) ? 0.001 : 0.015)) {
       const kind = rng.pick(outages);
       const scope = rng.chance(0.3) ? call.service : call.operation;

@@ -8,7 +8,6 @@ import type {
   EventDescriptionsMessage,
 } from '@aws-sdk/client-elastic-beanstalk';
 import type { GroundTruth } from '../record/ground-truth.js';
-import { isVariable, settingsOf } from '../record/variables.js';
 
 interface Rewinder {
   rewind(reply: object, asOf: number, groundTruth: GroundTruth): object;
@@ -23,7 +22,8 @@ function stackAsOf<Stack extends { StackId?: string | undefined }>(
 ): Stack {
   const then = groundTruth.stack(stack.StackId)?.statuses.findLast(({ time }) => time <= asOf);
   if (!then) return stack;
-  return { ...stack, StackStatus: then.status, LastUpdatedTime: then.updatedAt && new Date(then.updatedAt) };
+  const Tags = Object.entries(then.tags).map(([Key, Value]) => ({ Key, Value }));
+  return { ...stack, StackStatus: then.status, LastUpdatedTime: then.updatedAt && new Date(then.updatedAt), Tags };
 }
 
 const rewinders: Readonly<Record<string, Rewinder>> = {
@@ -60,8 +60,7 @@ const rewinders: Readonly<Record<string, Rewinder>> = {
       ConfigurationSettings: ConfigurationSettings?.map((set) => {
         const next = groundTruth.envUpdateAfter(set.EnvironmentName, asOf);
         if (!next || set.DeploymentStatus !== 'deployed') return set;
-        const others = set.OptionSettings?.filter((option) => !isVariable(option)) ?? [];
-        return { ...set, OptionSettings: [...others, ...settingsOf(next.before)] };
+        return { ...set, OptionSettings: next.settingsBefore };
       }),
     }),
   },

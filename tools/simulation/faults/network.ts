@@ -22,6 +22,8 @@ export interface Caller {
 export interface Listener {
   /** A call is on its way, and arrives after this delay. */
   sent(call: Outgoing, delay: number, invocation: Invocation): void;
+  /** AWS is about to deal with it. */
+  arriving(call: Outgoing): void;
   /** AWS has dealt with it, and nothing else has happened yet. */
   arrived(call: Call): Promise<void>;
 }
@@ -41,7 +43,8 @@ export class Network {
     private readonly listener: Listener,
   ) {
     this.injector = new FaultInjector(world);
-    world.platform.gateway.intercept(() => this.verdict, false);
+    // Operators are users to the gateway. The simulated users' own calls find no verdict waiting.
+    world.platform.gateway.intercept(() => this.takeVerdict(), true);
   }
 
   /** For a caller that is killed, it never ends. */
@@ -52,6 +55,12 @@ export class Network {
       if ('reply' in result) return result.reply;
       if (!result.retryable || attempt >= attempts) throw result.error;
     }
+  }
+
+  private takeVerdict(): Verdict {
+    const { verdict } = this;
+    this.verdict = undefined;
+    return verdict;
   }
 
   private attempt(caller: Caller, outgoing: Outgoing, backOff: number, answer: (result: Result) => void): void {
@@ -97,6 +106,7 @@ export class Network {
       );
     };
 
+    this.listener.arriving(outgoing);
     const truth = runs ? await send(verdictFor(fault)) : undefined;
     const lag = canLag(action) ? injector.lagFor(outgoing, invocation) : 0;
     const [at, asOf] = [world.now(), world.now() - lag];

@@ -1,17 +1,25 @@
 /** Sees every call that a function makes, and holds each to the invariants at the moment that AWS deals with it. */
 import type { PutItemInput, UpdateItemOutput } from '@aws-sdk/client-dynamodb';
 import type { DeleteLaunchTemplateVersionsRequest } from '@aws-sdk/client-ec2';
-import type { PublishInput } from '@aws-sdk/client-sns';
 import type { Version } from '../../../test/sandbox/aws/compute/launch-templates.js';
 import { type Call, isRead, isRepair } from '../call.js';
+import type { Outgoing } from '../clients.js';
 import type { Tables } from '../record/tables.js';
-import { names, reportIn, type Told } from '../record/told.js';
+import { names, reportSentBy, type Told } from '../record/told.js';
 import { day, epoch, hour } from '../time.js';
 import type { World } from '../world.js';
+import {
+  checkObjectWrite,
+  checkOverride,
+  checkRecreation,
+  checkUndoneRestore,
+  type ObjectWrite,
+  objectOf,
+} from './commands.js';
 import type { Effect } from './covered.js';
 import { checkDeletion } from './deletions.js';
 import { checkNotExpired, checkStored } from './earlier-state.js';
-import { checkRest } from './rest.js';
+import { checkNotPaused, checkRest } from './rest.js';
 import { checkRestore, checkRestoredOnce, namesWritten } from './restores.js';
 import { checkCallForSecrets } from './secrets.js';
 import { Violation } from './violation.js';
@@ -21,6 +29,9 @@ export class InvariantChecker {
   /** Set for a sweep that should find nothing to do. */
   expectsQuiet = false;
   private readonly deleted = new Set<Version>();
+  private readonly objectWrites: ObjectWrite[] = [];
+  /** What the object held that the call in hand writes to. */
+  private displaced: string | undefined;
 
   constructor(
     private readonly world: World,
@@ -35,6 +46,13 @@ export class InvariantChecker {
     if (!isRepair(call) || !call.reply) return;
     if (call.action === 'elasticbeanstalk:UpdateEnvironment') return this.seeRestore(call);
     if (call.action === 'ec2:DeleteLaunchTemplateVersions') return this.seeDeletion(call);
+    const command = call.invocation.command?.name;
+    if (command === 'undo' && call.action === 'ec2:CreateLaunchTemplateVersion')
+      return checkRecreation(this.world, call);
+    if ((command === 'undo' || command === 'recover') && call.service === 's3') return this.seeObjectWrite(call);
+    if (command === 'recover' && call.action === 'cloudformation:ContinueUpdateRollback') {
+      return this.world.log.count('repairs', 'rollbacks continued');
+    }
     throw new Violation(4, `${call.invocation.name} made a write that no repair calls for: ${call.action}.`);
   }
 
@@ -55,10 +73,19 @@ export class InvariantChecker {
     const envUpdate = history?.envUpdates.find((one) => one.update === update);
     if (!history || !envUpdate) throw new Error('The ground truth lacks an update that Beanstalk accepted.');
     const { environmentName } = envUpdate.update;
-    checkRestoredOnce(write, history, envUpdate);
-    checkRestore(world, write, history, envUpdate);
-    checkRest(world, write, history);
+    const { command } = write.invocation;
+    envUpdate.sender = write.invocation;
+    if (command?.name === 'undo' || command?.overridesHold) {
+      (command.name === 'undo' ? checkUndoneRestore : checkOverride)(write, history, envUpdate);
+      envUpdate.author = 'user';
+      world.log.count('repairs', command.name === 'undo' ? 'restores undone' : 'holds overridden');
+    } else {
+      checkRestoredOnce(write, history, envUpdate);
+      checkRestore(world, write, history, envUpdate);
+    }
     const written = namesWritten(envUpdate);
+    const restoresLost = written.some((name) => !(name in envUpdate.before));
+    checkRest(world, write, history, restoresLost ? ['beanstalk-variables-lost'] : []);
     await checkStored(
       this.tables,
       write,
@@ -83,10 +110,11 @@ export class InvariantChecker {
       if (this.deleted.has(version)) throw new Violation(5, `${write.invocation.name} deleted ${what} a second time.`);
       this.deleted.add(version);
       const pins = await checkDeletion(world, { write, history, template, version });
-      checkRest(world, write, history);
+      checkRest(world, write, history, ['launch-template-failed-version']);
       await checkStored(this.tables, write, [[template.id, version.data.UserData ?? '']]);
       if (!version.deleted) continue;
       world.log.count('repairs', 'versions deleted');
+      world.groundTruth.deletions.push({ history, time: write.at });
       const isToldBy = (finding: Told): boolean =>
         hasEnded(finding, template.id) && names(finding, `version ${number}`);
       this.effects.push({ history, time: write.at, what: `deleted ${what}`, isToldBy });
@@ -103,7 +131,29 @@ export class InvariantChecker {
     }
   }
 
-  private note({ action, input, reply = {}, invocation }: Call): void {
+  /** Sees a call before AWS deals with it. */
+  beforeCall(call: Outgoing): void {
+    if (call.service !== 's3' || !isRepair(call)) return;
+    const { bucket, key } = objectOf(call);
+    this.displaced = this.world.platform.controls.objectText(bucket, key);
+  }
+
+  private async seeObjectWrite(write: Call): Promise<void> {
+    const { world, displaced: before } = this;
+    const { bucket, key } = objectOf(write);
+    const history = world.groundTruth.histories.findLast(({ name }) => key.startsWith(`${name}-`));
+    if (!history) throw new Violation(10, `${write.invocation.name} wrote to ${key}, which no stack reads.`);
+    const made = { history, before, after: world.platform.controls.objectText(bucket, key) };
+    checkObjectWrite(write, made, this.objectWrites);
+    checkNotPaused(world, write, history);
+    // S3 keeps deleted code as a noncurrent version.
+    if (before !== undefined && made.after !== undefined) await checkStored(this.tables, write, [[btoa(before)]]);
+    this.objectWrites.push(made);
+    world.log.count('repairs', write.invocation.command?.name === 'undo' ? 'recoveries undone' : 'objects recovered');
+  }
+
+  private note(call: Call): void {
+    const { action, input, reply = {}, invocation } = call;
     const { log } = this.world;
     log.count('work', 'calls');
     const { Attributes: old }: UpdateItemOutput = reply;
@@ -111,8 +161,7 @@ export class InvariantChecker {
       action === 'dynamodb:UpdateItem' && old?.leaseUntil && JSON.stringify(input).includes('SET #leaseOwner');
     if (tookOver && !JSON.stringify(input).includes(`${old.leaseOwner?.S}`))
       log.count('faults', 'expired lease taken over');
-    const { Message }: Partial<PublishInput> = input;
-    const report = action === 'sns:Publish' ? reportIn(Message) : undefined;
+    const report = reportSentBy(call);
     for (const { outcome, severity, summary } of report?.findings ?? []) {
       log.note(invocation.name, `report ${report?.id}.${report?.revision}: ${outcome}, ${severity}: ${summary}`);
     }
@@ -121,6 +170,7 @@ export class InvariantChecker {
 
 /** A repair that failed, and whose problem had gone before that was told, comes as `resolved`. */
 function hasEnded({ resource, outcome, summary }: Told, physicalId: string): boolean {
+  if (summary.startsWith('The repair was undone')) return resource.physicalId === physicalId;
   const failed =
     outcome === 'failed' || (outcome === 'resolved' && /^(Could not|This may have been done)/.test(summary));
   return resource.physicalId === physicalId && (outcome === 'repaired' || failed);

@@ -52,7 +52,7 @@ function warnsOfUnread({ kind }: Loss, finding: Told): boolean {
 }
 
 /** A finding that still stands must have been sent in its own words, unless its report went into a digest. */
-function checkDelivered({ platform, config }: World, cover: Told, told: readonly Told[]): void {
+export function checkDelivered({ platform, config }: World, cover: Told, told: readonly Told[]): void {
   const { reportId, place, outcome, summary, current } = cover;
   // A revision that is sent again may be in newer words.
   const wordings = told

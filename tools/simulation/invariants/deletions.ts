@@ -24,12 +24,14 @@ export async function checkDeletion(world: World, deletion: Deletion): Promise<P
   const { kind, operation } = version.origin;
   const wrong = (why: string): Violation =>
     new Violation(3, `${write.invocation.name} deleted version ${version.number} of ${template.name}, ${why}.`);
-  if (!isFromRolledBackUpdate(version)) throw wrong(`made by: ${kind} ${operation?.status ?? ''}`.trim());
+  const isOverride = write.invocation.command?.overridesHold;
+  if (!isFromRolledBackUpdate(version) && !isOverride)
+    throw wrong(`made by: ${kind} ${operation?.status ?? ''}`.trim());
 
   const pins = await pinsOn(world, deletion);
   for (const { holder, shownBy, since } of pins) {
     const reads = write.invocation.answered.filter((read) => read.action === shownBy && couldShow(read, version));
-    const checked = reads.at(-1)?.asOf ?? Infinity;
+    const checked = reads.at(-1)?.asOf ?? (isOverride ? 0 : Infinity);
     if (since < checked) throw wrong(`which ${holder} had held since ${formatTime(since)}`);
     world.log.count('limits', 'a version was pinned after the last check');
   }

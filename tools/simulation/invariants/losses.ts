@@ -1,6 +1,7 @@
 /** What AWS's state still lacks of what the users meant. */
 import { type ObservedUpdate, type StackHistory, statusOf } from '../record/ground-truth.js';
 import { envUpdatesOf, intentOf, isFailedValue } from '../record/intent.js';
+import { wasSilenced, wasTagged } from '../record/opt-outs.js';
 import { names, type Told } from '../record/told.js';
 import { declaredIn } from '../users/stack-spec.js';
 import type { World } from '../world.js';
@@ -20,7 +21,15 @@ export interface Loss {
 
 export function lossesIn(world: World): Loss[] {
   const living = world.groundTruth.histories.filter((history) => statusOf(history) !== 'DELETE_COMPLETE');
-  return living.flatMap((history) => [...lostVariables(world, history), ...leftVersions(world, history)]);
+  return living
+    .flatMap((history) => [...lostVariables(world, history), ...leftVersions(world, history)])
+    .filter((loss) => !isWaived(loss));
+}
+
+function isWaived({ kind, history, since }: Loss): boolean {
+  if (kind === 'version') return wasSilenced(history, since, 'launch-template-failed-version');
+  const isReset = wasTagged(history, since, (tags) => tags['stackmend:beanstalk'] === 'reset');
+  return isReset || wasSilenced(history, since, 'beanstalk-variables-lost');
 }
 
 function lostVariables({ groundTruth, log }: World, history: StackHistory): Loss[] {

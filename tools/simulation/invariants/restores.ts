@@ -2,6 +2,7 @@
 import type { Call } from '../call.js';
 import type { ObservedUpdate, StackHistory } from '../record/ground-truth.js';
 import { envUpdatesOf, intentOf, isFailedValue } from '../record/intent.js';
+import { startOfOperationAt, wasForgotten } from '../record/opt-outs.js';
 import { namespaceOf, variablesIn } from '../record/variables.js';
 import { formatTime } from '../trace-log.js';
 import type { World } from '../world.js';
@@ -23,6 +24,10 @@ export function checkRestore(
 
   for (const { OptionName: name = '', Value: value = '', Namespace } of change.OptionSettings ?? []) {
     const intended = intent.get(name);
+    if (intended?.value !== value && wasInNewBaseline(history, envUpdate, name, value)) {
+      log.count('limits', 'a variable was restored to a baseline taken after a purge or the tag off');
+      continue;
+    }
     if (intended?.value !== value || Namespace !== namespaceOf(value)) {
       const meant = intended
         ? `${intended.value ?? 'removed'} since ${formatTime(intended.since)}, by ${intended.by}`
@@ -40,6 +45,14 @@ export function checkRestore(
   }
 }
 
+/** Once its snapshots are erased, Stackmend takes what an environment holds for intended, as it does at an install. */
+function wasInNewBaseline(history: StackHistory, { update }: ObservedUpdate, name: string, value: string): boolean {
+  const updates = envUpdatesOf(history, update.environmentName);
+  const changed = updates.findLast(({ before, after }) => before[name] !== after[name]);
+  const set = updates.findLast(({ before, after }) => before[name] !== value && after[name] === value);
+  return changed?.before[name] === value && wasForgotten(history, startOfOperationAt(history, set?.start ?? 0));
+}
+
 /** A name calls for one repair each time that someone else has changed it. */
 export function checkRestoredOnce({ invocation }: Call, history: StackHistory, envUpdate: ObservedUpdate): void {
   const earlier = envUpdatesOf(history, envUpdate.update.environmentName).filter((other) => other !== envUpdate);
@@ -47,7 +60,7 @@ export function checkRestoredOnce({ invocation }: Call, history: StackHistory, e
     const last = earlier.findLast((other) =>
       other.author === 'stackmend' ? namesWritten(other).includes(name) : other.before[name] !== other.after[name],
     );
-    if (last?.author !== 'stackmend') continue;
+    if (last?.author !== 'stackmend' || (invocation.command && last.update.outcome === 'failed')) continue;
     throw new Violation(
       5,
       `${invocation.name} wrote ${name} again: the same repair was accepted at ${formatTime(last.start)}.`,

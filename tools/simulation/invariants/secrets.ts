@@ -25,7 +25,8 @@ export function checkCallForSecrets({ snapshots }: Tables, call: Call): void {
   checkText(`${call.invocation.name}'s ${call.action}`, text);
 }
 
-export function checkOutputForSecrets({ platform }: World): void {
+export function checkOutputForSecrets({ platform }: World, printed: readonly string[]): void {
+  checkText("a command's output", printed.join(''));
   checkText('a log', platform.logs.map(({ message }) => message).join('\n'));
   checkText('Slack', JSON.stringify(platform.slack.messages));
 }

@@ -6,7 +6,7 @@ import { variablesIn } from './variables.js';
 export interface Intended {
   /** Absent where the name was removed on purpose. */
   readonly value: string | undefined;
-  readonly by: 'hand' | 'template' | 'platform';
+  readonly by: 'hand' | 'template' | 'platform' | 'bundle';
   readonly since: number;
   /** It was removed while it was not set. It is no loss then, and it must not be restored. */
   readonly waived?: boolean;
@@ -41,8 +41,8 @@ export function intentOf(history: StackHistory, environment: string): Intent {
 
   for (const envUpdate of envUpdates.filter(({ update }) => update.outcome === 'succeeded')) {
     const operation = operationOf(history, envUpdate);
-    if (envUpdate.author === 'user')
-      steps.push({ time: envUpdate.start, take: () => byHand(intendedValues, envUpdate) });
+    const by = envUpdate.update.change.VersionLabel ? byBundle : byHand;
+    if (envUpdate.author === 'user') steps.push({ time: envUpdate.start, take: () => by(intendedValues, envUpdate) });
     if (envUpdate.author === 'cloudformation' && operation) {
       steps.push({
         time: envUpdate.start,
@@ -72,6 +72,15 @@ function byHand(intendedValues: Map<string, Intended>, { update, before, start: 
   }
   for (const [name, value] of Object.entries(variablesIn(update.change.OptionSettings))) {
     intendedValues.set(name, { value, by: 'hand', since });
+  }
+}
+
+/** A deployment's `.ebextensions` rank below what a user or a template has set, even while that is missing. */
+function byBundle(intendedValues: Map<string, Intended>, { before, after, start: since }: ObservedUpdate): void {
+  for (const name of Object.keys({ ...before, ...after }).filter((one) => before[one] !== after[one])) {
+    const { by, value, waived } = intendedValues.get(name) ?? {};
+    const isOutranked = value !== undefined && !waived && (by === 'hand' || by === 'template');
+    if (!isOutranked) intendedValues.set(name, { value: after[name], by: 'bundle', since });
   }
 }
 

@@ -1,6 +1,8 @@
 /** What Stackmend has said, read from the reports topic. */
+import type { PublishInput } from '@aws-sdk/client-sns';
 import { type Finding, type Report, reportSchema } from '../../../functions/report.js';
 import { parseRecord } from '../../../test/sandbox/json.js';
+import type { Call } from '../call.js';
 import type { World } from '../world.js';
 import type { StackHistory } from './ground-truth.js';
 
@@ -14,7 +16,12 @@ export interface Told extends Finding {
   readonly current: boolean;
 }
 
-export function reportIn(message: string | undefined): Report | undefined {
+export function reportSentBy({ action, input }: Call): Report | undefined {
+  const { Message }: Partial<PublishInput> = input;
+  return action === 'sns:Publish' ? reportIn(Message) : undefined;
+}
+
+function reportIn(message: string | undefined): Report | undefined {
   const data = parseRecord(message ?? '');
   return data && 'schemaVersion' in data ? reportSchema.parse(data) : undefined;
 }

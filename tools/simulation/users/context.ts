@@ -17,7 +17,7 @@ export interface Action {
 }
 
 /** Every secret in a run is made here, and holds `hush`. */
-export function secret(ctx: UserContext, source: 'template' | 'hand' | 'parameter'): string {
+export function secret(ctx: UserContext, source: 'template' | 'hand' | 'parameter' | 'bundle' | 'member'): string {
   return `${ctx.unique(`hush-${source}`)}x`;
 }
 

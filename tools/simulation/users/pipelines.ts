@@ -3,7 +3,7 @@ import { type StackHistory, statusOf } from '../record/ground-truth.js';
 import { minute, second } from '../time.js';
 import type { Action, UserContext } from './context.js';
 import { editedShop } from './edits.js';
-import { parametersOf, type StackSpec } from './stack-spec.js';
+import { optionsOf, type StackSpec } from './stack-spec.js';
 import { rootTemplate } from './stacks.js';
 
 const mostDeployments = 4;
@@ -13,7 +13,7 @@ const isDeployable = (history: StackHistory): boolean =>
 async function deploy(ctx: UserContext, history: StackHistory, spec: StackSpec): Promise<void> {
   history.sent = spec;
   ctx.platform.controls.forgetFailures(history.name);
-  await ctx.user.updateStack(history.name, await rootTemplate(ctx, spec), { parameters: parametersOf(spec) });
+  await ctx.user.updateStack(history.name, await rootTemplate(ctx, spec), optionsOf(spec));
 }
 
 async function startPipeline(ctx: UserContext, history: StackHistory): Promise<string> {

@@ -1,19 +1,19 @@
 /** Users who create, update, fail, retry and delete stacks. */
 import { failing, type Template } from '../../../test/scenarios/support/failures.js';
+import { buckets } from '../config.js';
 import { type StackHistory, statusOf } from '../record/ground-truth.js';
+import { minute } from '../time.js';
 import type { Action, UserContext } from './context.js';
 import { edited, firstSpec } from './edits.js';
-import { declaredIn, parametersOf, parentOf, type StackSpec, templateOf } from './stack-spec.js';
-
-export const bucket = 'templates';
+import { declaredIn, optionsOf, parentOf, type StackSpec, templateOf } from './stack-spec.js';
 
 export async function rootTemplate(ctx: UserContext, spec: StackSpec): Promise<Template> {
   if (!spec.nested) return templateOf(spec);
-  return parentOf((await ctx.user.putObject(bucket, ctx.unique('child'), templateOf(spec))).url);
+  return parentOf((await ctx.user.putObject(buckets.versioned, ctx.unique('child'), templateOf(spec))).url);
 }
 
 export async function createStack(ctx: UserContext, name: string): Promise<string> {
-  const first = firstSpec(ctx, name);
+  const first = await firstSpec(ctx, name);
   const template = await rootTemplate(ctx, first);
   const role = ctx.rng.chance(0.5) && { RoleARN: 'arn:aws:iam::123456789012:role/deployer' };
   ctx.groundTruth.histories.push({
@@ -24,14 +24,15 @@ export async function createStack(ctx: UserContext, name: string): Promise<strin
     statuses: [],
     operations: [],
     envUpdates: [],
+    purges: [],
   });
-  await ctx.user.createStack(name, template, { parameters: parametersOf(first), ...role });
+  await ctx.user.createStack(name, template, { ...optionsOf(first), ...role });
   return JSON.stringify({ ...first, ...role });
 }
 
 /** One of the resources that an update changes fails, and AWS's reason quotes a secret of that resource. */
 function failResource(ctx: UserContext, history: StackHistory, phase: 'update' | 'rollback'): string {
-  const { web, shop } = history.sent;
+  const { web, shop, set, api } = history.sent;
   const [logicalId, secret] = ctx.rng.pick([
     ...(web
       ? [
@@ -40,11 +41,20 @@ function failResource(ctx: UserContext, history: StackHistory, phase: 'update' |
         ]
       : []),
     ...(shop ? [['Environment', Object.values(declaredIn(history.sent)).at(-1)]] : []),
+    ...(set ? [['StackSet']] : []),
+    ...(api ? [['Function']] : []),
   ]);
   // Stackmend can mask only a value that it has been shown.
   const quote = ctx.config.assume.historyProperties === 'clear' ? secret : undefined;
-  ctx.platform.controls.failNext(phase, history.name, logicalId ?? '', `The value '${quote ?? ''}' is not valid.`);
-  return `${logicalId} is to fail its next ${phase}`;
+  const hangs = ctx.rng.chance(0.08) ? 150 * minute : 0;
+  ctx.platform.controls.failNext(
+    phase,
+    history.name,
+    logicalId ?? '',
+    `The value '${quote ?? ''}' is not valid.`,
+    hangs,
+  );
+  return `${logicalId} is to fail its next ${phase}${hangs ? ', after hanging' : ''}`;
 }
 
 async function update(ctx: UserContext, history: StackHistory, fails: boolean): Promise<string> {
@@ -54,19 +64,27 @@ async function update(ctx: UserContext, history: StackHistory, fails: boolean): 
   const replaces =
     history.sent.shop?.name !== history.stable.shop?.name || history.sent.web?.name !== history.stable.web?.name;
   const base = retries && (rng.chance(0.7) || replaces) ? history.sent : history.stable;
-  history.sent = retries && rng.chance(0.3) ? base : edited(ctx, base);
+  history.sent = retries && rng.chance(0.3) ? base : await edited(ctx, base);
   const DisableRollback = rng.chance(retries ? 0.6 : 0.2);
   let template = await rootTemplate(ctx, history.sent);
   const notes = [JSON.stringify(history.sent), ...(DisableRollback ? ['rollback disabled'] : [])];
   ctx.platform.controls.forgetFailures(history.name);
   const way = fails && rng.pick(['last', 'last', 'meanwhile', 'resource', 'resource']);
+  if (way && rng.chance(0.1)) {
+    const Properties = { LogGroupName: ctx.unique('retained') };
+    const retained = {
+      [Properties.LogGroupName.replace('-', '')]: { Type: 'AWS::Logs::LogGroup', DeletionPolicy: 'Retain', Properties },
+    };
+    template = { ...template, Resources: { ...template.Resources, ...retained } };
+    notes.push(`adds ${Properties.LogGroupName}`);
+  }
   if (way === 'last') template = failing(template);
   // What is under way when this fails is cancelled.
   if (way === 'meanwhile')
     template = { ...template, Resources: { ...template.Resources, ...failing({ Resources: {} }).Resources } };
   if (way) notes.push(way === 'resource' ? failResource(ctx, history, 'update') : `a wait condition fails ${way}`);
   if (fails && rng.chance(0.25)) notes.push(failResource(ctx, history, 'rollback'));
-  await ctx.user.updateStack(history.name, template, { parameters: parametersOf(history.sent), DisableRollback });
+  await ctx.user.updateStack(history.name, template, { ...optionsOf(history.sent), DisableRollback });
   return notes.join('; ');
 }
 

@@ -1,16 +1,22 @@
 /** The people and pipelines of one account. */
 
 import { AwsError } from '../../../test/sandbox/index.js';
+import type { Commands } from '../commands.js';
+import { buckets } from '../config.js';
 import { type StackHistory, statusOf } from '../record/ground-truth.js';
 import { Rng } from '../rng.js';
 import type { World } from '../world.js';
 import type { Action, UserContext } from './context.js';
+import { objectActions } from './objects.js';
+import { operatorActions, responses } from './operators.js';
 import { pipelineActions } from './pipelines.js';
-import { bucket, createStack, stackActions } from './stacks.js';
+import { createStack, stackActions } from './stacks.js';
 import { variableActions } from './variables.js';
 import { versionActions } from './versions.js';
 
 export class Users {
+  /** Absent in a run without operators, and while the release is installed. */
+  commands: Commands | undefined;
   private readonly ctx: UserContext;
 
   constructor(private readonly world: World) {
@@ -19,7 +25,8 @@ export class Users {
   }
 
   async createStacks(): Promise<void> {
-    await this.world.user.createBucket(bucket);
+    await this.world.user.createBucket(buckets.versioned);
+    await this.world.user.createBucket(buckets.plain, { versioned: false });
     for (const name of this.ctx.rng.chance(0.12) ? ['alpha', 'beta'] : ['alpha']) {
       this.world.log.note('user', `create a stack ${name}: ${await createStack(this.ctx, name)}`);
     }
@@ -40,10 +47,21 @@ export class Users {
     const exists = !/^(DELETE_|CREATE_IN_PROGRESS)/.test(statusOf(history));
     const actions = [
       ...stackActions(history),
-      ...pipelineActions(history),
-      ...(exists ? [...variableActions(history), ...versionActions(history, ctx)] : []),
+      // The release did not give way to a pipeline.
+      ...(groundTruth.currentSince < Infinity ? pipelineActions(history) : []),
+      ...(exists ? [...variableActions(history), ...versionActions(history, ctx), ...objectActions(history)] : []),
+      ...(exists && this.commands ? operatorActions(history, ctx, this.commands) : []),
     ];
     if (actions.length > 0) await this.perform(rng.weighted(actions.map((one) => [one.weight, one])), history);
+  }
+
+  /** An operator has read a report on this stack, and does what it suggests. */
+  async respond(stackId: string): Promise<void> {
+    const { ctx, commands } = this;
+    const history = ctx.groundTruth.stack(stackId);
+    const actions = history && commands ? responses(history, ctx, commands).filter(({ weight }) => weight > 0) : [];
+    if (history && actions.length > 0)
+      await this.perform(ctx.rng.weighted(actions.map((one) => [one.weight, one])), history);
   }
 
   private async perform(action: Action, history: StackHistory): Promise<void> {
@@ -53,7 +71,8 @@ export class Users {
       log.note('user', `${action.name} (${history.name}) ${await action.act(ctx, history)}`);
       log.count('users', action.name);
     } catch (error) {
-      if (!(error instanceof AwsError || (error instanceof Error && '$metadata' in error))) throw error;
+      const isRefusal = error instanceof Error && ('$metadata' in error || /has no environment/.test(error.message));
+      if (!(error instanceof AwsError || isRefusal)) throw error;
       log.note('user', `${action.name} (${history.name}) is refused: ${error.message}`);
       log.count('users', 'refused by AWS');
     }

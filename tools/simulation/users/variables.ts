@@ -7,6 +7,9 @@ import { type Action, secret, type UserContext } from './context.js';
 
 const names = ['COUNTRY', 'COUNTRY', 'API_KEY', 'API_KEY', 'TOKEN', 'TOKEN', 'FEATURE', 'LOG_LEVEL', 'PYTHONPATH'];
 
+/** The names in `.ebextensions`. Users and templates set one of them too. */
+const bundled = ['BUILD', 'COUNTRY'];
+
 function valueFor(ctx: UserContext, name: string): string {
   const arn = name === 'TOKEN' && ctx.rng.chance(0.6) ? 'arn:aws:secretsmanager:us-east-1:123456789012:secret:' : '';
   return arn + secret(ctx, 'hand');
@@ -70,8 +73,25 @@ export function variableActions({ stable: { shop } }: StackHistory): readonly Ac
     },
     {
       name: 'deploy an application',
+      weight: 6,
+      async act(ctx) {
+        const label = ctx.unique('build');
+        const brought = bundled.filter(() => ctx.config.users.bundleVariables && ctx.rng.chance(0.6));
+        const variables = Object.fromEntries(brought.map((name) => [name, secret(ctx, 'bundle')]));
+        ctx.platform.controls.bundleVariables(label, variables);
+        await ctx.user.deployApplication(environment, label);
+        return `${environment} ${JSON.stringify(variables)}`;
+      },
+    },
+    {
+      name: 'change another option',
       weight: 4,
-      act: (ctx) => ctx.user.deployApplication(environment, ctx.unique('build')).then(() => environment),
+      async act({ user, rng }) {
+        // At times it is the value that the option has already.
+        const option = { Namespace: 'aws:autoscaling:asg', OptionName: 'MaxSize', Value: String(rng.between(2, 6)) };
+        await user.beanstalk.updateEnvironment({ EnvironmentName: environment, OptionSettings: [option] });
+        return `${environment} MaxSize ${option.Value}`;
+      },
     },
     {
       name: 'upset an environment',

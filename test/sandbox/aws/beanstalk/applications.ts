@@ -17,6 +17,8 @@ export const invalid = (message: string): AwsError => new AwsError('InvalidParam
 /** Beanstalk's applications, with their versions and ConfigurationTemplates. */
 export class Applications {
   readonly byName = new Map<string, Application>();
+  /** The settings in a version's `.ebextensions`, by its label. No source bundle is read: a control gives them. */
+  readonly bundles = new Map<string, Options>();
 
   create(name: string): void {
     if (this.byName.has(name)) throw invalid(`Application ${name} already exists.`);

@@ -3,7 +3,15 @@ import type { Account } from '../account.js';
 import type { Stack, Stacks } from '../cloudformation/stacks.js';
 import type { Origin } from '../origin.js';
 import { type Applications, invalid } from './applications.js';
-import { isImmutable, joinedVariables, merge, type Options, platformDefaults, withoutVariables } from './options.js';
+import {
+  isImmutable,
+  joinedVariables,
+  merge,
+  type Options,
+  platformDefaults,
+  withBundle,
+  withoutVariables,
+} from './options.js';
 
 export interface Environment {
   readonly id: string;
@@ -19,6 +27,8 @@ export interface Environment {
   platform: string | undefined;
   versionLabel: string | undefined;
   options: Options;
+  /** The deployed version's `.ebextensions`. Where one of them is in effect, `options` holds the same object. */
+  bundle: Options;
   /** The settings on their way, during a configuration update. */
   draft?: Options | undefined;
   /** It shows `Updating` until then, for a reason outside the model. */
@@ -108,6 +118,7 @@ export class Environments {
         ...(template?.options.values() ?? []),
         ...(input.OptionSettings ?? []),
       ]),
+      bundle: new Map(),
       busyUntil: 0,
       next: {},
     };
@@ -184,8 +195,12 @@ export class Environments {
     });
   }
 
-  private draft({ options, platform }: Environment, change: Change): Options {
-    const base = change.wipes ? merge(platformDefaults(platform), withoutVariables(options).values()) : options;
+  private draft({ options, platform, bundle }: Environment, change: Change): Options {
+    const presets = merge(
+      platformDefaults(platform),
+      this.account.assume.wipeKeepsBundleVariables ? bundle.values() : [],
+    );
+    const base = change.wipes ? merge(presets, withoutVariables(options).values()) : options;
     const settings = change.OptionSettings ?? [];
     const emptied = this.account.assume.emptyValueRemoves ? settings.filter(({ Value }) => !Value) : [];
     return merge(merge(base, settings, change.OptionsToRemove), [], emptied);
@@ -210,7 +225,11 @@ export class Environments {
     }
     update.outcome = 'succeeded';
     environment.options = draft ?? environment.options;
-    environment.versionLabel = update.change.VersionLabel ?? environment.versionLabel;
+    if (update.change.VersionLabel) {
+      const bundle = this.applications.bundles.get(update.change.VersionLabel) ?? new Map();
+      environment.options = withBundle(environment.options, environment.bundle, bundle);
+      Object.assign(environment, { bundle, versionLabel: update.change.VersionLabel });
+    }
     environment.platform = update.change.SolutionStackName ?? environment.platform;
     if (draft) log('Successfully deployed new configuration to environment.');
     if (update.change.VersionLabel) log('New application version was deployed to running EC2 instances.');

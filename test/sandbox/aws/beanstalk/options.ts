@@ -24,6 +24,14 @@ export function withoutVariables(options: Options): Options {
   return new Map([...options].filter(([, { Namespace }]) => Namespace !== VARIABLES && Namespace !== SECRETS));
 }
 
+/**
+ * After a deployment, whose `.ebextensions` take the place of the last one's. Documented: a value that was set through
+ * the API outranks them. Inferred: a variable goes when the files no longer have it.
+ */
+export function withBundle(options: Options, previous: Options, next: Options): Options {
+  return new Map([...next, ...[...options].filter(([key, setting]) => previous.get(key) !== setting)]);
+}
+
 export function valuesIn(options: Options, namespace: string): Record<string, string> {
   const settings = [...options.values()].filter(({ Namespace }) => Namespace === namespace);
   return Object.fromEntries(settings.map(({ OptionName = '', Value = '' }) => [OptionName, Value]));

@@ -11,14 +11,12 @@ import { instance } from './resources/instance.js';
 import { launchTemplate } from './resources/launch-template.js';
 import { nestedStack } from './resources/nested-stack.js';
 import { waitCondition } from './resources/wait-condition.js';
-import { stackSets } from './stack-sets.js';
 import { writes } from './writes.js';
 
 /** CloudFormation. A resource type that is not listed here is created and updated as a no-op. */
 export function cloudFormation(model: Model): Service {
-  const { account, stacks, provisioner, buckets } = model;
+  const { account, stacks, provisioner, buckets, stackSets: sets } = model;
   const engine = new Engine(account, stacks, provisioner);
-  const sets = stackSets(account, buckets);
   const providers = {
     'AWS::AutoScaling::AutoScalingGroup': group(model.groups),
     'AWS::CloudFormation::Stack': nestedStack(account, stacks, engine, buckets),

@@ -19,7 +19,7 @@ const schema = z.object({
   PermissionModel: z.enum(['SELF_MANAGED', 'SERVICE_MANAGED']).default('SELF_MANAGED'),
 });
 
-interface StackSet extends z.infer<typeof schema> {
+export interface StackSet extends z.infer<typeof schema> {
   readonly id: string;
   readonly operations: CloudFormation.StackSetOperationSummary[];
   body: string;
@@ -140,5 +140,5 @@ export function stackSets(account: Account, buckets: Buckets) {
     },
   } satisfies Service;
 
-  return { provider, operations };
+  return { provider, operations, find };
 }

@@ -1,0 +1,66 @@
+/** Invariant 10. An `apply` that overrides no hold is judged as any repair is. */
+import type { CreateLaunchTemplateVersionRequest } from '@aws-sdk/client-ec2';
+import type { DeleteObjectRequest, PutObjectRequest } from '@aws-sdk/client-s3';
+import type { Call } from '../call.js';
+import type { Outgoing } from '../clients.js';
+import type { ObservedUpdate, StackHistory } from '../record/ground-truth.js';
+import { envUpdatesOf } from '../record/intent.js';
+import { variablesIn } from '../record/variables.js';
+import { codeAt } from '../users/objects.js';
+import type { World } from '../world.js';
+import { namesWritten } from './restores.js';
+import { Violation } from './violation.js';
+
+/** An override may write an old value, but only one that the variable has had. */
+export function checkOverride({ invocation }: Call, history: StackHistory, { update }: ObservedUpdate): void {
+  const declared = JSON.stringify([history.first, history.operations.map(({ tries }) => tries)]);
+  for (const [name, value] of Object.entries(variablesIn(update.change.OptionSettings))) {
+    const had = history.envUpdates.some(({ before }) => before[name] === value) || declared.includes(value);
+    if (!had) throw new Violation(10, `${invocation.name} set ${name} to ${value}, which it never had.`);
+  }
+}
+
+export function checkUndoneRestore({ invocation }: Call, history: StackHistory, undo: ObservedUpdate): void {
+  const written = variablesIn(undo.update.change.OptionSettings);
+  const repairs = envUpdatesOf(history, undo.update.environmentName).filter((one) => one.sender && one !== undo);
+  for (const name of namesWritten(undo)) {
+    const takesBack = (repair: ObservedUpdate): boolean =>
+      namesWritten(repair).includes(name) &&
+      repair.before[name] === written[name] &&
+      variablesIn(repair.update.change.OptionSettings)[name] === undo.before[name];
+    if (repairs.some(takesBack)) continue;
+    const change = `${name} from ${undo.before[name]} to ${written[name]}`;
+    throw new Violation(10, `${invocation.name} changed ${change}, which takes no repair back.`);
+  }
+}
+
+export function checkRecreation({ platform }: World, { input, invocation }: Call): void {
+  const { LaunchTemplateId, LaunchTemplateData }: Partial<CreateLaunchTemplateVersionRequest> = input;
+  const versions = platform.controls.launchTemplates().find(({ id }) => id === LaunchTemplateId)?.versions ?? [];
+  if (versions.some(({ deleted, data }) => deleted && data.UserData === LaunchTemplateData?.UserData)) return;
+  throw new Violation(10, `${invocation.name} made a version that is like none that was deleted.`);
+}
+
+export interface ObjectWrite {
+  readonly history: StackHistory;
+  /** What the key gave before the write, and gives now. */
+  readonly before: string | undefined;
+  readonly after: string | undefined;
+}
+
+export function objectOf({ input }: Outgoing): { bucket: string; key: string } {
+  const { Bucket: bucket = '', Key: key = '' }: Partial<PutObjectRequest | DeleteObjectRequest> = input;
+  return { bucket, key };
+}
+
+/** `recover` writes what a rollback needs; `undo` writes what an earlier `recover` displaced. */
+export function checkObjectWrite(write: Call, made: ObjectWrite, earlier: readonly ObjectWrite[]): void {
+  const { history, before, after } = made;
+  const { key } = objectOf(write);
+  const needed = key.endsWith('.zip') ? codeAt(key) : history.goodTemplate;
+  const isRight =
+    write.invocation.command?.name === 'undo'
+      ? earlier.some((one) => one.before === after && one.after === before)
+      : after === needed;
+  if (!isRight) throw new Violation(10, `${write.invocation.name} wrote ${after} to ${key}, where ${needed} is good.`);
+}
