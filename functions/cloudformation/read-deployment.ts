@@ -21,6 +21,8 @@ export interface ReadOptions {
   /** A resource's resolved properties, where history has them. */
   resolved(resource: Address): Value | undefined;
   /** Called for a template that could not be read. Reading goes on without it. */
+  /** Sees each nested stack as it is described, and may throw. */
+  onNested?(stack: Stack): void;
   unreadable(stack: Stack, error: unknown): void;
 }
 
@@ -70,6 +72,7 @@ export async function readStacks(aws: Aws, stack: Stack, options: ReadOptions): 
   const stacks: DeployedStack[] = [{ id, name, parameters, outputs, template, resources }];
   for (const address of addresses.filter(isNestedStack)) {
     const nested = await describeStack(aws, address.physicalId);
+    if (nested) options.onNested?.(nested);
     if (nested && nested.status !== 'DELETE_COMPLETE') stacks.push(...(await readStacks(aws, nested, options)));
   }
   return stacks;

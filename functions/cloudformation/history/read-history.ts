@@ -20,6 +20,8 @@ export interface History {
   readonly cursor: Cursor;
   /** The newest event, not counting later ones that belong to no operation. */
   readonly newest: StackEvent | undefined;
+  /** By its id, the newest event about each nested stack itself, of those whose events were read. */
+  readonly newestOfNested: ReadonlyMap<string, StackEvent>;
   /** When the root or a nested stack last logged anything, of the events that were read. */
   readonly lastEventTime: number;
   /** Present where a page could not be read: operations that began before this time may be missing. */
@@ -91,6 +93,11 @@ export async function readHistory(aws: Aws, rootId: string, cursor: Cursor, know
     operations: whole,
     cursor: ended ? { eventId: ended.eventId, time: ended.time } : cursor,
     newest,
+    newestOfNested: new Map(
+      nested
+        .flatMap((range) => [range.boundary ?? [], range.events].flat().filter(isOwnEvent))
+        .map((own) => [own.stackId, own]),
+    ),
     lastEventTime: Math.max(0, ...[root, ...nested].map((range) => range.events.at(-1)?.time ?? 0)),
     gapUntil: gapUntil === undefined ? undefined : (whole[0]?.start ?? newest?.time),
   };

@@ -1,6 +1,7 @@
 /** A deleted stack's last operations: a deletion that failed, or a failure that the deletion followed. */
 
 import { isTransient } from '../../aws/errors.js';
+import { requireAgreement } from '../../cloudformation/history/agreement.js';
 import { operationsAfter, readHistory } from '../../cloudformation/history/read-history.js';
 import type { Stack } from '../../cloudformation/stack.js';
 import { logFailure } from '../findings/faults.js';
@@ -9,7 +10,7 @@ import type { StackSession } from '../state/session.js';
 import { readTags } from '../state/tags.js';
 import { examine } from './examine.js';
 import { learn } from './learn.js';
-import { announcedBy, installedAt, requireAgreement } from './read-changes.js';
+import { announcedBy, installedAt } from './read-changes.js';
 
 /**
  * Only guards with `watchesDeletion` take part, so nothing is repaired. It never throws, because the stack's

@@ -4,7 +4,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { concurrently } from '../../aws/concurrently.js';
 import { describeError } from '../../aws/errors.js';
 import { constructPathOf, type DeployedResource, type Deployment } from '../../cloudformation/deployment.js';
-import type { Operation } from '../../cloudformation/history/operation.js';
+import { requireNestedAgreement } from '../../cloudformation/history/agreement.js';
 import { type Cursor, type History, operationsAfter } from '../../cloudformation/history/read-history.js';
 import { recallProperties, resolvedIn } from '../../cloudformation/history/resolved-properties.js';
 import { readStacks } from '../../cloudformation/read-deployment.js';
@@ -33,7 +33,7 @@ export async function learn(session: StackSession, stack: Stack, history: Histor
   const { operations, gapUntil } = history;
   const failures: { watch: Watch; guard: Guard; error: unknown }[] = [];
   const [{ deployment, gaps }] = await Promise.all([
-    readDeployment(session, stack, operations),
+    readDeployment(session, stack, history),
     session.preloadSnapshots(),
   ]);
   const resources = deployment.stacks.flatMap((one) => one.resources);
@@ -102,7 +102,7 @@ export async function learn(session: StackSession, stack: Stack, history: Histor
 export async function readDeployment(
   { engine, record }: StackSession,
   stack: Stack,
-  operations: readonly Operation[],
+  history: History,
 ): Promise<{ deployment: Deployment; gaps: Draft[] }> {
   const isWatched = (type: string, declared?: TemplateResource): boolean =>
     [...engine.guards.values()].some(({ guard }) => wants(guard, type, declared));
@@ -112,7 +112,8 @@ export async function readDeployment(
   const stacks = await readStacks(engine.aws, stack, {
     isWatched: (type, declared) => isWatched(type, declared) || guards.some((guard) => guard.lists?.(type, declared)),
     mustList: (id) => !settled || record.watches.some(({ resource }) => resource.stackId === id),
-    resolved: resolvedIn(operations),
+    resolved: resolvedIn(history.operations),
+    onNested: (nested) => requireNestedAgreement(history, nested, engine.now()),
     unreadable: (one, error) => gaps.push(unreadableTemplate(one, error)),
   });
   const newGuards = guardsWithoutBaseline(engine, record).filter(

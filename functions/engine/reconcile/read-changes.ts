@@ -1,9 +1,8 @@
 /** Reads what has happened to a stack since its record's cursor, and passes it to the guards. */
 
 import { RetryLater } from '../../aws/errors.js';
-import type { StackEvent } from '../../cloudformation/history/operation.js';
-import { type Cursor, type History, operationsAfter, readHistory } from '../../cloudformation/history/read-history.js';
-import { isOwnEvent } from '../../cloudformation/history/to-operations.js';
+import { requireAgreement } from '../../cloudformation/history/agreement.js';
+import { type Cursor, operationsAfter, readHistory } from '../../cloudformation/history/read-history.js';
 import { describeStack, isSameVersion, type Stack } from '../../cloudformation/stack.js';
 import { isSettled } from '../../cloudformation/status.js';
 import type { Draft } from '../../guards/guard.js';
@@ -16,9 +15,6 @@ import type { StackSession } from '../state/session.js';
 import { tagsInEffect, unknownTags } from '../state/tags.js';
 import { findBlockedDeployments } from './blocked-deployments.js';
 import { learn } from './learn.js';
-
-/** How long CloudFormation's reads are given to agree with an event, or with each other. */
-const lagMilliseconds = 5 * 60_000;
 
 /** An EventBridge event is stamped a little after the stack event that it announces. */
 const eventSlackMilliseconds = 5_000;
@@ -80,16 +76,6 @@ function historyGap({ time }: Cursor, until: number): Draft {
     operation: { id: `gap ${time}`, start: time },
     once: true,
   };
-}
-
-export function requireAgreement({ newest }: History, stack: Stack, heardOf: number, now: number): StackEvent {
-  if (!newest) throw new RetryLater("The stack's history came back empty");
-  const status = isOwnEvent(newest) ? newest.status : stack.status;
-  if (status !== stack.status) throw new RetryLater(`The stack is ${stack.status}, but its history ends in ${status}`);
-  if (newest.time < heardOf && now < heardOf + lagMilliseconds) {
-    throw new RetryLater("The stack's history does not show its newest operation yet");
-  }
-  return newest;
 }
 
 /** Operations that ended before this are not repaired. */

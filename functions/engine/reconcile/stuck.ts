@@ -38,11 +38,12 @@ export function noteAtRest(session: StackSession): Promise<void> {
 async function stuckDrafts(session: StackSession, stack: Stack): Promise<Draft[]> {
   const { engine, record } = session;
   // A cursor in the future stops at the end of the last settled operation.
-  const { operations, lastEventTime: since } = await readHistory(engine.aws, stack.id, { time: Infinity });
+  const history = await readHistory(engine.aws, stack.id, { time: Infinity });
+  const { operations, lastEventTime: since } = history;
   const operation = operations.at(-1);
   if (operation?.status !== stack.status || engine.now() - since < engine.settings.stuckAfterSeconds * 1000) return [];
 
-  const { deployment } = await readDeployment(session, stack, operations);
+  const { deployment } = await readDeployment(session, stack, history);
   if (!hasSettledBefore(record)) Object.assign(record, { tags: readTags(stack.tags), ignored: ignoredIn(deployment) });
   const isFromFirstRelease = record.rested !== undefined && record.guards === undefined;
   session.isFirstRead = isFromFirstRelease || (!record.rested && since < (await installedAt(engine)));

@@ -1,5 +1,6 @@
 /** Beanstalk's read calls, and its events parsed into updates. Several calls return an empty list when denied. */
 
+import { createHash } from 'node:crypto';
 import {
   type ConfigurationOptionSetting,
   DescribeConfigurationSettingsCommand,
@@ -58,6 +59,8 @@ export async function requireEnvironment(aws: Aws, ref: EnvironmentRef): Promise
 
 export interface Settings {
   readonly variables: Variable[];
+  /** A hash of all other options, which shows that an update changed one. */
+  readonly otherOptions: string;
   /** Whether an update replaces every instance. */
   readonly immutable: boolean;
   /** Whether other settings are being deployed. These are then still the ones from before. */
@@ -83,6 +86,7 @@ export async function readSettings(aws: Aws, { name, application }: Environment)
   }
   return {
     variables: variablesIn(options),
+    otherOptions: hashOfOtherOptions(options),
     immutable: options.some(
       ({ Namespace, OptionName, Value }) =>
         Value === 'Immutable' && policyOptions.includes(`${Namespace} ${OptionName}`),
@@ -106,6 +110,16 @@ function variablesIn(options: readonly ConfigurationOptionSetting[]): Variable[]
     variables.set(OptionName, { name: OptionName, secret, value: Value });
   }
   return [...variables.values()].sort(byName);
+}
+
+function hashOfOtherOptions(options: readonly ConfigurationOptionSetting[]): string {
+  // Beanstalk derives the parameters of its own stack, and one of them repeats every variable.
+  const others = options
+    .filter(({ Namespace }) => holdsSecrets(Namespace) === undefined && !Namespace?.startsWith('aws:cloudformation:'))
+    .map(({ Namespace, ResourceName, OptionName, Value = '' }) =>
+      JSON.stringify([Namespace, ResourceName, OptionName, Value]),
+    );
+  return createHash('sha256').update(others.sort().join()).digest('base64');
 }
 
 /** The events from a time on, oldest first. From time zero, the newest page is enough. */

@@ -23,7 +23,7 @@ import {
   secretsIn,
   snapshotSchema,
 } from './snapshot.js';
-import { isMakingProgress, sinceRead, trustedRead } from './trusted-read.js';
+import { isMakingProgress, type Overlap, sinceRead, trustedRead } from './trusted-read.js';
 
 export const variablesGuard: Guard<Snapshot, Change> = {
   id: 'beanstalk',
@@ -43,10 +43,11 @@ export const variablesGuard: Guard<Snapshot, Change> = {
     // A rollback can still undo a replacement, so the new environment is not read until the stack is at rest.
     if (previous && previous.environmentId !== environment.id) return snapshot;
     try {
-      const read = await trustedRead(environment, sinceRead(previous), context);
+      const read = await trustedRead(environment, sinceRead(previous), context, { after: 0, during: 'none' });
       return previous && read.updates.length === 0 ? snapshot : { ...known, queue: [...known.queue, read] };
     } catch (error) {
-      if (error instanceof RetryLater) return snapshot;
+      // The end of a running update brings another event. The end of a wait for lagging settings does not.
+      if (error instanceof RetryLater && error.milliseconds === undefined) return snapshot;
       throw error;
     }
   },
@@ -84,7 +85,11 @@ async function readAtRest(environment: Environment, snapshot: Snapshot, context:
   const hasUnevaluatedUpdate = steps.some(({ start }) => start > (snapshot.ledger.read?.marker.time ?? 0));
   // Normally wait for a running configuration update, to read what it sets. But do not wait if a stack update has yet
   // to be evaluated, because it may have wiped variables.
-  const overlap = { after: Math.max(0, ...steps.map(({ end }) => end)), configuration: hasUnevaluatedUpdate };
+  // CloudFormation's own updates are always waited for.
+  const overlap: Overlap = {
+    after: Math.max(0, ...steps.map(({ end }) => end)),
+    during: hasUnevaluatedUpdate ? 'any' : 'deployment',
+  };
   try {
     return await trustedRead(environment, sinceRead(previous), context, overlap);
   } catch (error) {

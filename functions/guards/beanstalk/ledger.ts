@@ -35,7 +35,10 @@ export function applyRead(ledger: Ledger, interval: Interval): Ledger {
   const deployed = new Set(ledger.deployed);
   const covered = [...(ledger.covered ?? [])];
   const discrepancies: Discrepancy[] = [];
-  const othersEdited = interval.externalOnly && !isDeepStrictEqual(previous, read.variables);
+  const optionsChanged = (ledger.read?.otherOptions ?? read.otherOptions) !== read.otherOptions;
+  // A deployment's `.ebextensions` can change either, which then shows nothing about the other update.
+  const othersEdited =
+    interval.externalOnly && !interval.deployment && (optionsChanged || !isDeepStrictEqual(previous, read.variables));
   // If Beanstalk's events have expired, a change that no stack operation explains counts as made by hand.
   const lastByHand = !read.complete && interval.operations.length === 0 ? Number.POSITIVE_INFINITY : lastExternal;
   let { retired } = ledger;
@@ -62,13 +65,13 @@ export function applyRead(ledger: Ledger, interval: Interval): Ledger {
       if (mayBeByHand && was && !transition.setByHand && !transition.covered) covered.push(was);
       mark(setByHand, name, mayBeByHand);
       mark(deployed, name, is !== null && !mayBeByHand && interval.deployment);
-    } else {
-      discrepancies.push(afterChange(transition, interval));
     }
     // After the template dropped a name, its new value may be a template's, or may have been set by hand before the
     // drop. Either way, restoring it later would be a guess.
     const maybeRetired = (!accepted || interval.hidden === 'stale') && mayBeByHand && named(retired, name) !== null;
     mark(unsure, name, is !== null && (unread.length > 0 || maybeRetired));
+    if (!accepted)
+      discrepancies.push(afterChange({ ...transition, unsure: transition.unsure || unsure.has(name) }, interval));
     if (mayBeByHand) retired = retired.filter((item) => item.name !== name || item.time > lastByHand);
   }
   const { deploying: _, ...applied } = read;
@@ -184,6 +187,6 @@ function afterNoChange(
   }
   if (lastExternal === undefined) return discrepancy;
   // An external update may have set the live value on purpose, or removed the already missing variable. The one safe
-  // case is a missing variable and an update that visibly changed other variables.
+  // case is a missing variable and an update that visibly changed something else.
   return is === null && othersEdited ? discrepancy : { ...discrepancy, laterDoubt: 'both' };
 }

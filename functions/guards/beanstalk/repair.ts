@@ -10,7 +10,14 @@ import { commandLine } from '../../aws/command-line.js';
 import { isNamed, Refusal, RetryLater } from '../../aws/errors.js';
 import type { Context, Interference, Repair, RepairResult, SentWrite } from '../guard.js';
 import { type Problem, problemSchema } from './decision.js';
-import { isAboutUpdate, markerSchema, readEvents, requireEnvironment, updatesIn } from './environment.js';
+import {
+  isAboutUpdate,
+  markerSchema,
+  readEvents,
+  requireEnvironment,
+  type Settings,
+  updatesIn,
+} from './environment.js';
 import { notReady } from './rules.js';
 import type { Read, Snapshot } from './snapshot.js';
 import { trustedRead } from './trusted-read.js';
@@ -203,7 +210,7 @@ function merged(changes: readonly Change[]): Change {
 
 async function readSince({ environmentId, environmentName, marker, edits }: Change, context: Context): Promise<Read> {
   const environment = await requireEnvironment(context.aws, { id: environmentId });
-  const isUnchanged = (variables: readonly Variable[]): boolean => staleEdits(variables, edits).length === 0;
+  const isUnchanged = ({ variables }: Settings): boolean => staleEdits(variables, edits).length === 0;
   const since = { environmentId, environmentName, marker, madeAfter: marker.time, isUnchanged };
   return trustedRead(environment, since, context);
 }

@@ -13,6 +13,8 @@ const readSchema = z.object({
   environmentName: z.string(),
   platform: z.string(),
   variables: z.array(variableSchema),
+  /** A hash of the options that are no variables. The first release stored none. */
+  otherOptions: z.optional(z.string()),
   marker: markerSchema,
   /** Roughly when the read was made: up to a week too early. Used only to tell if events may have expired since. */
   madeAfter: z.number(),

@@ -13,11 +13,11 @@ import {
   readEvents,
   readSettings,
   requireEnvironment,
+  type Settings,
   type Update,
   updatesIn,
 } from './environment.js';
 import type { Read } from './snapshot.js';
-import type { Variable } from './variables.js';
 
 const day = 86_400_000;
 /** Beanstalk keeps events for six weeks. A day is left for the difference between clocks. */
@@ -31,20 +31,26 @@ const longestUpdate = 45 * 60_000;
 
 /** The previous read, from which the events are listed. */
 export interface Since extends Pick<Read, 'environmentId' | 'environmentName' | 'marker' | 'madeAfter'> {
-  /** Whether the variables are the same as at that read, as far as the caller knows them. */
-  isUnchanged(variables: readonly Variable[]): boolean;
+  /** Whether the settings are the same as at that read, as far as the caller knows them. */
+  isUnchanged(settings: Settings): boolean;
 }
 
 export function sinceRead(read: Read | null): Since | null {
-  return read && { ...read, isUnchanged: (variables) => isDeepStrictEqual(variables, read.variables) };
+  if (!read) return null;
+  const isUnchanged = ({ variables, otherOptions }: Settings): boolean =>
+    isDeepStrictEqual(variables, read.variables) && otherOptions === (read.otherOptions ?? otherOptions);
+  return { ...read, isUnchanged };
 }
 
 /** Lets a read be made during an update. It then gives the variables from before that update. */
 export interface Overlap {
-  /** When CloudFormation last worked on the environment. Its own updates are always waited for. */
+  /** An update that began before this is waited for. */
   readonly after: number;
-  /** Whether the update may be one of the configuration, and not only an application deployment. */
-  readonly configuration: boolean;
+  /**
+   * The kinds of update during which a read is worth making in any case. During any other it is made only if an earlier
+   * update has not been read yet: this is the last chance to see what that one did by itself.
+   */
+  readonly during: 'any' | 'deployment' | 'none';
 }
 
 /** Throws `RetryLater` while the environment is busy, and `Refusal` where a reply cannot be right. */
@@ -60,8 +66,11 @@ export async function trustedRead(
   const from = last?.marker ?? beginning;
 
   const { events: listed, whole } = await readEvents(aws, id, from.time);
-  const running = status === 'Ready' ? undefined : updatesIn(eventsAfter(from, listed)).at(-1);
-  if (status !== 'Ready' && !mayOverlap(running, overlap, now)) throw notReady(environment);
+  const unread = updatesIn(eventsAfter(from, listed));
+  const running = status === 'Ready' ? undefined : unread.at(-1);
+  const during = last && unread.length > 1 ? 'any' : overlap?.during;
+  if (status !== 'Ready' && !mayOverlap(running, overlap && during && { ...overlap, during }, now))
+    throw notReady(environment);
   if (listed.length === 0 && Math.max(environment.updated, from.time) > now - eventLife) {
     throw new Refusal(`Beanstalk gave no events for environment ${name}, which has some: a permission may be missing`);
   }
@@ -73,11 +82,12 @@ export async function trustedRead(
     throw new RetryLater(`Beanstalk has not yet told the end of an update of environment ${name}`);
   }
 
-  const { variables, immutable, pending } = await readSettings(aws, environment);
+  const settings = await readSettings(aws, environment);
+  const { variables, otherOptions, immutable, pending } = settings;
   // During a configuration update, only a pending set proves that the deployed settings are still the old ones.
-  if (running && (pending ? !overlap?.configuration : running.kind === 'configuration')) throw notReady(environment);
+  if (running && (pending ? during !== 'any' : running.kind === 'configuration')) throw notReady(environment);
   // `Math.abs`: a clock that is far behind Beanstalk's gives a negative age, and must not keep an operator waiting.
-  if (Math.abs(age) < settingsLag && mayLag(updates, last?.isUnchanged(variables) ?? true)) {
+  if (Math.abs(age) < settingsLag && mayLag(updates, last?.isUnchanged(settings) ?? true)) {
     throw new RetryLater(`The settings of environment ${name} may not show its last update yet`, settingsLag - age);
   }
   const after = await requireEnvironment(aws, { id });
@@ -93,6 +103,7 @@ export async function trustedRead(
     environmentName: name,
     platform: environment.platform,
     variables,
+    otherOptions,
     marker,
     ...(immutable && { immutable }),
     ...(running && !pending && { deploying: true }),
@@ -116,7 +127,7 @@ export async function trustedRead(
 
 function mayOverlap(update: Update | undefined, overlap: Overlap | undefined, now: number): boolean {
   if (!overlap || update?.outcome !== 'open') return false;
-  if (update.kind === 'configuration' && !overlap.configuration) return false;
+  if (overlap.during === 'none' || (overlap.during === 'deployment' && update.kind === 'configuration')) return false;
   return update.start >= overlap.after && update.start > now - longestUpdate;
 }
 
@@ -133,11 +144,11 @@ function reachesBack(events: readonly BeanstalkEvent[], { marker, madeAfter }: S
 }
 
 /**
- * Whether the settings may not show the last update yet. If a single update ran and the variables changed, they do show
+ * Whether the settings may not show the last update yet. If a single update ran and they changed, they do show
  * it, and waiting would only risk losing them to the next wipe.
  */
 function mayLag(updates: readonly Update[], unchanged: boolean): boolean {
-  const changes = updates.filter(({ kind, outcome }) => kind !== 'deployment' && outcome !== 'failed');
+  const changes = updates.filter(({ outcome }) => outcome !== 'failed');
   return changes.length > 0 && changes.at(-1) === updates.at(-1) && (unchanged || changes.length > 1);
 }
 

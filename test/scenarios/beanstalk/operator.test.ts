@@ -37,10 +37,11 @@ describe('the tag stackmend:beanstalk', () => {
   });
 
   test('a plan that falls into doubt becomes held, and is not called resolved', async () => {
-    const { user, seen, unseen, told } = await startShop({ stack: tagged('warn') });
+    const { sandbox, user, seen, unseen, told } = await startShop({ stack: tagged('warn') });
     await seen(user.updateStack('shop', configured(second)));
     await unseen(user.setVariables('shop', rotated));
-    await seen(user.removeVariables('shop', ['TOKEN']));
+    await unseen(user.removeVariables('shop', ['TOKEN']));
+    await sandbox.settle();
     expect(told()).toEqual(['lost held critical']);
   });
 

@@ -1,4 +1,5 @@
 /** Invariant 11, for the rules that repair nothing. Each problem must have been told, and no other may stand. */
+import { retention } from '../config.js';
 import { type Operation, type StackHistory, statusOf } from '../record/ground-truth.js';
 import { wasSilenced } from '../record/opt-outs.js';
 import { type Told, toldOf } from '../record/told.js';
@@ -24,7 +25,7 @@ export async function checkFindings(world: World): Promise<void> {
   }
 }
 
-/** Such a finding stands for as long as its problem does. `not-checked` may stand either way. */
+/** Such a finding stands for as long as its problem does. A doubt may stand either way. */
 function checkStanding({ world, history, told }: Subject, rule: string, isThere: boolean): void {
   // Such a finding is closed without a message, and the problem may be one that only the erased snapshots showed.
   if (wasSilenced(history, 0, rule)) return;
@@ -39,7 +40,9 @@ function checkStanding({ world, history, told }: Subject, rule: string, isThere:
   if (isThere && !cover) throw new Violation(11, `${history.name} has the problem ${rule}, and no finding says so.`);
   if (isThere && cover) checkDelivered(world, cover, told);
   if (isThere) world.log.count('problems told', rule);
-  const wrong = standing.find(({ outcome }) => outcome === 'reported' || rule === 'stack-unreadable');
+  const wrong = standing.find(
+    ({ outcome, summary }) => outcome === 'reported' || /^Stack \S+ could not be checked/.test(summary),
+  );
   if (!isThere && wrong)
     throw new Violation(11, `This still stands in ${wrong.reportId}, and is untrue: ${wrong.summary}`);
 }
@@ -75,23 +78,21 @@ async function checkOperations({ world, history, told }: Subject): Promise<void>
   const ofRule = (...rules: string[]): Told[] => told.filter(({ rule, current }) => current && rules.includes(rule));
   const isDue = ({ start }: Operation): boolean =>
     start >= world.groundTruth.currentSince && !wasSilenced(history, start);
-  const compare = (
-    rule: string,
-    count: number,
-    operations: readonly Operation[],
-    least = operations.filter(isDue),
-  ): void => {
-    const most = operations.reduce((sum, { tries }) => sum + tries.length, 0);
-    world.log.count('problems told', rule, least.length);
-    if (count >= least.length && (count <= most || history.purges.length > 0)) return;
-    const times = operations.map(({ start }) => formatTime(start)).join(', ');
+  const compare = (rule: string, possible: readonly Operation[], certain: readonly Operation[], others = 0): void => {
+    const [count, least] = [ofRule(rule).length, certain.filter(isDue).length];
+    // A report that has expired or been purged no longer shows what has been told.
+    const repeats = ({ start, end }: Operation): number =>
+      end > start + retention || history.purges.length > 0 ? 2 : 1;
+    const most = possible.reduce((sum, operation) => sum + operation.tries.length * repeats(operation), 0);
+    world.log.count('problems told', rule, least);
+    if (count + others >= least && count <= most) return;
+    const times = possible.map(({ start }) => formatTime(start)).join(', ');
     throw new Violation(11, `${history.name} has ${count} findings of ${rule}, for the operations at [${times}].`);
   };
 
   const failed = history.operations.filter(({ status, tries }) => status !== 'UPDATE_COMPLETE' || tries.length > 1);
-  const reports = new Set(ofRule('rollback-failed').map(({ reportId }) => reportId));
-  for (const { reportId } of ofRule('deployment-failed')) reports.delete(reportId);
-  compare('deployment-failed', ofRule('deployment-failed').length + reports.size, failed);
+  // Where the rollback failed too, that is told instead.
+  compare('deployment-failed', failed, failed, ofRule('rollback-failed').length);
 
   const events = await world.user.history(history.name);
   const within = ({ start, end }: Operation) =>
@@ -115,7 +116,7 @@ async function checkOperations({ world, history, told }: Subject): Promise<void>
       ended?.ResourceStatus === 'UPDATE_COMPLETE'
     );
   });
-  compare('rollback-incomplete', ofRule('rollback-incomplete').length, upgraded, kept.filter(isDue));
+  compare('rollback-incomplete', upgraded, kept);
 
   const idsWith = (operation: Operation, status: string): string[] =>
     within(operation).flatMap((event) => (event.ResourceStatus === status && event.PhysicalResourceId) || []);
