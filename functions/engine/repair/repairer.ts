@@ -63,11 +63,13 @@ async function repairResource(session: StackSession, source: string, kind: strin
   const quietAt = quietUntil(engine, record, kind);
   // With no quiet period, a clock that is behind AWS's is no reason to wait.
   const waits = !session.options.skipQuietPeriod && quietAt > Math.max(engine.now(), record.rested?.time ?? 0);
-  if (waits && entries.some(isUnderWay))
-    throw new RetryLater('The stack has only just come to rest', quietAt - engine.now());
+  const tooSoon = new RetryLater('The stack has only just come to rest', quietAt - engine.now());
+  if (waits && entries.some(isUnderWay)) throw tooSoon;
   // Planning examines the resource again, which unqueues whatever the settings, the tags or a pause now rule out.
   const plan = await planRepair(session, source, ({ entry }) => entry.queuedAt !== undefined);
-  if (plan && !whyManual(engine, session.stackId, record.tags, kind)) {
+  // After a read-back, the examination can find a further repair, which has to wait like any other.
+  if (plan && waits) session.postpone(tooSoon);
+  else if (plan && !whyManual(engine, session.stackId, record.tags, kind)) {
     try {
       await writeOnce(session, plan);
     } catch (error) {

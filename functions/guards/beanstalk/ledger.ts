@@ -49,6 +49,10 @@ export function applyRead(ledger: Ledger, interval: Interval): Ledger {
       if (discrepancy) discrepancies.push(afterNoChange(discrepancy, unsure.has(name), othersEdited, interval));
       continue;
     }
+    if (discrepancy && is && isPresetOverLoss(discrepancy, is, deployed.has(name), interval)) {
+      discrepancies.push({ ...discrepancy, ...changedIn(interval, discrepancy), vanished: false });
+      continue;
+    }
     const transition = {
       name,
       was,
@@ -105,6 +109,28 @@ function mark(names: Set<string>, name: string, marked: boolean): void {
   else names.delete(name);
 }
 
+/** Whether a deployment has brought a preset in place of a value that is still to be restored, and that outranks it. */
+function isPresetOverLoss(
+  { name, earlier }: Discrepancy,
+  is: Variable,
+  wasDeployed: boolean,
+  interval: Interval,
+): boolean {
+  const { deployment, lastExternal, read, operations } = interval;
+  if (!earlier || wasDeployed || !deployment || lastExternal !== undefined || !read.complete) return false;
+  return !operations.some((operation) => mayHaveWritten(operation, name, is));
+}
+
+/** When and across what a variable has changed, now that it has done so in this interval. */
+function changedIn(
+  { operations, read }: Interval,
+  earlier: Discrepancy | null,
+): Pick<Discrepancy, 'operations' | 'since'> {
+  const known = earlier?.operations ?? [];
+  const added = operations.map(({ ref }) => ref).filter(({ id }) => !known.some((ref) => ref.id === id));
+  return { operations: [...known, ...added], since: read.marker.time };
+}
+
 /** Whether a change was intended, so that it becomes the new baseline and not a discrepancy. */
 function isAccepted({ name, was, is, setByHand, covered, deployed }: Transition, interval: Interval): boolean {
   if (interval.externalOnly) return true;
@@ -129,10 +155,9 @@ export function mayHaveWritten({ before, failed, after }: StackUpdate, name: str
 const externalDoubts: readonly Doubt[] = ['both', 'stale', 'author', 'hidden', 'history', 'environment', 'platform'];
 
 /** Opens or updates the discrepancy of a variable whose change was not accepted. */
-function afterChange(transition: Transition, { operations, doubt, deployment, read }: Interval): Discrepancy {
+function afterChange(transition: Transition, interval: Interval): Discrepancy {
+  const { operations, doubt, deployment } = interval;
   const { name, was, is, discrepancy, deployed, unsure } = transition;
-  const known = discrepancy?.operations ?? [];
-  const added = operations.map(({ ref }) => ref).filter(({ id }) => !known.some((ref) => ref.id === id));
   const openDoubt = discrepancy?.laterDoubt ?? discrepancy?.doubt;
   // The value that just went may have been set by hand. If keeping the older `earlier` would now close the discrepancy,
   // that value would be lost with no finding, so it becomes `earlier` instead.
@@ -147,8 +172,7 @@ function afterChange(transition: Transition, { operations, doubt, deployment, re
     vanished: !is || (!keepsLostValue && discrepancy?.vanished === true),
     doubt: openDoubt ?? doubt ?? (deployed && deployment ? 'deployment' : null) ?? (unsure ? 'declaration' : null),
     laterDoubt: null,
-    operations: [...known, ...added],
-    since: read.marker.time,
+    ...changedIn(interval, discrepancy),
   };
 }
 

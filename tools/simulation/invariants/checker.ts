@@ -4,6 +4,7 @@ import type { DeleteLaunchTemplateVersionsRequest } from '@aws-sdk/client-ec2';
 import type { Version } from '../../../test/sandbox/aws/compute/launch-templates.js';
 import { type Call, isRead, isRepair } from '../call.js';
 import type { Outgoing } from '../clients.js';
+import { noteRecord } from '../record/opt-outs.js';
 import type { Tables } from '../record/tables.js';
 import { names, reportSentBy, type Told } from '../record/told.js';
 import { day, epoch, hour } from '../time.js';
@@ -40,6 +41,7 @@ export class InvariantChecker {
 
   async onCall(call: Call): Promise<void> {
     this.note(call);
+    noteRecord(this.world, call);
     checkCallForSecrets(this.tables, call);
     checkNotExpired(this.tables, call);
     if (this.expectsQuiet) this.checkQuiet(call);
@@ -103,7 +105,7 @@ export class InvariantChecker {
     const template = world.platform.controls.launchTemplates().find(({ id }) => id === LaunchTemplateId);
     for (const number of Versions) {
       const version = template?.versions.find((one) => String(one.number) === number);
-      const history = world.groundTruth.stack(version?.origin.operation?.rootStackId);
+      const history = world.groundTruth.stack(template?.versions[0]?.origin.operation?.rootStackId);
       const what = `version ${number} of ${template?.name}`;
       if (!template || !version || !history)
         throw new Violation(3, `${write.invocation.name} deleted ${what}, which no stack made.`);

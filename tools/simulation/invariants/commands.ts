@@ -15,7 +15,9 @@ import { Violation } from './violation.js';
 export function checkOverride({ invocation }: Call, history: StackHistory, { update }: ObservedUpdate): void {
   const declared = JSON.stringify([history.first, history.operations.map(({ tries }) => tries)]);
   for (const [name, value] of Object.entries(variablesIn(update.change.OptionSettings))) {
-    const had = history.envUpdates.some(({ before }) => before[name] === value) || declared.includes(value);
+    const had =
+      history.envUpdates.some(({ before, after }) => [before[name], after[name]].includes(value)) ||
+      declared.includes(value);
     if (!had) throw new Violation(10, `${invocation.name} set ${name} to ${value}, which it never had.`);
   }
 }

@@ -1,7 +1,7 @@
 /** Invariant 11, for the rules that repair nothing. Each problem must have been told, and no other may stand. */
 import { retention } from '../config.js';
 import { type Operation, type StackHistory, statusOf } from '../record/ground-truth.js';
-import { wasSilenced } from '../record/opt-outs.js';
+import { staysOff, wasSilenced } from '../record/opt-outs.js';
 import { type Told, toldOf } from '../record/told.js';
 import { formatTime } from '../trace-log.js';
 import type { World } from '../world.js';
@@ -17,6 +17,7 @@ interface Subject {
 export async function checkFindings(world: World): Promise<void> {
   for (const history of world.groundTruth.histories.filter((one) => !statusOf(one).startsWith('DELETE_'))) {
     const subject = { world, history, told: toldOf(world, history) };
+    if (staysOff(history)) throw new Violation(11, `${history.name} is still left alone, without the tag off.`);
     checkStanding(subject, 'rollback-failed', statusOf(history) === 'UPDATE_ROLLBACK_FAILED');
     checkStanding(subject, 'stack-stuck', false);
     checkStanding(subject, 'stack-unreadable', false);
@@ -29,13 +30,8 @@ export async function checkFindings(world: World): Promise<void> {
 function checkStanding({ world, history, told }: Subject, rule: string, isThere: boolean): void {
   // Such a finding is closed without a message, and the problem may be one that only the erased snapshots showed.
   if (wasSilenced(history, 0, rule)) return;
-  const standing = told.filter(
-    (one) =>
-      one.rule === rule &&
-      one.current &&
-      !['resolved', 'repaired'].includes(one.outcome) &&
-      !one.actions?.some(({ command }) => command !== 'apply' && one.severity === 'info'),
-  );
+  // What `recover` did, or its undoing, is told under the same rule.
+  const standing = told.filter((one) => one.rule === rule && one.current && one.severity !== 'info');
   const [cover] = standing;
   if (isThere && !cover) throw new Violation(11, `${history.name} has the problem ${rule}, and no finding says so.`);
   if (isThere && cover) checkDelivered(world, cover, told);
@@ -81,8 +77,8 @@ async function checkOperations({ world, history, told }: Subject): Promise<void>
   const compare = (rule: string, possible: readonly Operation[], certain: readonly Operation[], others = 0): void => {
     const [count, least] = [ofRule(rule).length, certain.filter(isDue).length];
     // A report that has expired or been purged no longer shows what has been told.
-    const repeats = ({ start, end }: Operation): number =>
-      end > start + retention || history.purges.length > 0 ? 2 : 1;
+    const repeats = ({ start }: Operation): number =>
+      world.now() > start + retention || history.purges.length > 0 ? 2 : 1;
     const most = possible.reduce((sum, operation) => sum + operation.tries.length * repeats(operation), 0);
     world.log.count('problems told', rule, least);
     if (count + others >= least && count <= most) return;
@@ -92,7 +88,11 @@ async function checkOperations({ world, history, told }: Subject): Promise<void>
 
   const failed = history.operations.filter(({ status, tries }) => status !== 'UPDATE_COMPLETE' || tries.length > 1);
   // Where the rollback failed too, that is told instead.
-  compare('deployment-failed', failed, failed, ofRule('rollback-failed').length);
+  const hadRollbackFail = ({ start, end }: Operation): boolean =>
+    history.statuses.some(({ time, status }) => status === 'UPDATE_ROLLBACK_FAILED' && start < time && time < end);
+  // A command that dies can leave a failed rollback found but untold, and it is dropped if it clears before the sweep.
+  const certain = failed.filter((one) => !world.config.users.runCommands || !hadRollbackFail(one));
+  compare('deployment-failed', failed, certain, ofRule('rollback-failed').length);
 
   const events = await world.user.history(history.name);
   const within = ({ start, end }: Operation) =>

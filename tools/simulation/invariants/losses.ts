@@ -68,7 +68,8 @@ function lostVariables({ groundTruth, log }: World, history: StackHistory): Loss
 function isUncoveredPreset(history: StackHistory, wipe: ObservedUpdate, live: string | undefined): boolean {
   const next = envUpdatesOf(history, wipe.update.environmentName).filter(({ start }) => start > wipe.start);
   return (
-    live?.includes('hush') === false &&
+    live !== undefined &&
+    !/hush-(?!bundle)/.test(live) &&
     next.some(({ author, update }) => author === 'user' && !update.change.VersionLabel)
   );
 }

@@ -43,6 +43,8 @@ export interface StackHistory {
   readonly envUpdates: ObservedUpdate[];
   /** When each `stackmend purge` ended, however it ended. */
   readonly purges: number[];
+  /** Each time that Stackmend stored a read of it at rest, and whether it then took it to be tagged `off`. */
+  readonly reads: { readonly time: number; readonly isOff: boolean }[];
   /** What the last successful operation that deployed its StackSet gave it. */
   goodTemplate?: string | undefined;
 }

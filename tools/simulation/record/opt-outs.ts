@@ -1,5 +1,8 @@
 /** What users have told Stackmend to leave alone, or to forget. */
+import type { PutItemInput } from '@aws-sdk/client-dynamodb';
+import type { Call } from '../call.js';
 import type { StackSpec } from '../users/stack-spec.js';
+import type { World } from '../world.js';
 import type { StackHistory } from './ground-truth.js';
 
 type Tags = StackSpec['tags'];
@@ -9,10 +12,23 @@ export function standingTags({ first, operations }: StackHistory, time: number):
   return (operations.findLast(({ status, end }) => status === 'UPDATE_COMPLETE' && end <= time)?.wanted ?? first).tags;
 }
 
-/** Whether the standing tags have passed this test at any time from `since` on. */
+/** Tags are read only with the stack, so when one takes effect depends on when Stackmend could read it. */
+export function noteRecord({ groundTruth }: World, { action, input, reply, at }: Call): void {
+  const { Item }: Partial<PutItemInput> = input;
+  const summary = action === 'dynamodb:PutItem' && reply ? (Item?.summary?.S ?? '') : '';
+  if (!/"(restedAt|dormant)"/.test(summary)) return;
+  groundTruth.stack(Item?.sk?.S)?.reads.push({ time: at, isOff: summary.includes('"dormant":"off"') });
+}
+
+/** Whether the tags in effect have passed this test at any time from `since` on. */
 export function wasTagged(history: StackHistory, since: number, test: (tags: Tags) => boolean): boolean {
-  const later = history.operations.filter(({ end }) => end >= since && end < Infinity).map(({ end }) => end);
-  return [since, ...later].some((time) => test(standingTags(history, time)));
+  const { operations, reads } = history;
+  const later = operations.filter(({ end }) => end >= since);
+  // Of a stack that is first read in a failed state, the failed update's tags are all that can be known.
+  const firstRead = reads[0]?.time ?? Infinity;
+  const shown = later.filter(({ start, end }) => start < firstRead && firstRead < end).flatMap(({ tries }) => tries);
+  const standing = [since, ...later.map(({ end }) => end)].map((time) => standingTags(history, time));
+  return [...standing, ...shown.map(({ tags }) => tags)].some(test);
 }
 
 export function ignores(tags: Tags, rule: string): boolean {
@@ -21,9 +37,21 @@ export function ignores(tags: Tags, rule: string): boolean {
 
 const isOff = (tags: Tags): boolean => tags['stackmend:mode'] === 'off';
 
+/** The tag `off` lasts until the stack is next read with its operations finished. */
+function wasOff(history: StackHistory, since: number): boolean {
+  const lasted = history.reads.some(({ isOff }, index, all) => isOff && (all[index + 1]?.time ?? Infinity) >= since);
+  return wasTagged(history, lasted ? 0 : since, isOff);
+}
+
+/** Whether Stackmend still leaves a stack alone whose tags no longer ask for that. */
+export function staysOff(history: StackHistory): boolean {
+  const isSettled = history.operations.every(({ end }) => end < Infinity);
+  return isSettled && !isOff(history.stable.tags) && history.reads.at(-1)?.isOff === true;
+}
+
 /** Whether the stack's snapshots have been erased since this time, by `purge` or by the tag `off`. */
 export function wasForgotten(history: StackHistory, since: number): boolean {
-  return history.purges.some((time) => time >= since) || wasTagged(history, since, isOff);
+  return history.purges.some((time) => time >= since) || wasOff(history, since);
 }
 
 /** Whether a finding of this rule about something that happened at that time may rightly have gone untold. */

@@ -25,6 +25,7 @@ export async function createStack(ctx: UserContext, name: string): Promise<strin
     operations: [],
     envUpdates: [],
     purges: [],
+    reads: [],
   });
   await ctx.user.createStack(name, template, { ...optionsOf(first), ...role });
   return JSON.stringify({ ...first, ...role });
