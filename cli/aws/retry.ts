@@ -16,7 +16,7 @@ const longestSilence = 60_000;
 
 export class TimedOut extends Refusal {
   constructor(readonly reason: string) {
-    super(`${reason}. Try again in a few minutes.`);
+    super(`${reason.replace(/\. Try again .*/, '')}. Try again in a few minutes.`);
   }
 }
 

@@ -83,10 +83,9 @@ async function readAt(
   }
 }
 
-function proposalLines({ description, contents, finding }: Proposal, time: number | undefined): Line[] {
+function proposalLines({ description, contents, hold }: Proposal, time: number | undefined): Line[] {
   const read = time === undefined ? [] : [`    From what was stored ${timeOf(time)}.`];
-  const doubt =
-    finding.outcome === 'held' ? [{ lead: '    ', prose: `This overrides a hold: ${finding.summary}` }] : [];
+  const doubt = hold ? [{ lead: '    ', prose: `This overrides a hold: ${hold}` }] : [];
   return [{ lead: '  - ', prose: description }, ...read, ...contentsLines(contents, '    '), ...doubt];
 }
 

@@ -7,6 +7,7 @@ import {
   callsForQuietSweep,
   callsForRepair,
 } from '../../tools/bench/count-calls.js';
+import { isRestored } from '../../tools/bench/parts/restores.js';
 import { beanstalkCallsForWipe, callsForWipe } from '../../tools/bench/parts/wipes.js';
 import { beanstalkIncident } from './incidents/beanstalk.js';
 import { incidents } from './incidents/index.js';
@@ -54,3 +55,10 @@ test('while SQS accepts messages and loses its replies, their copies merge', asy
   const usual = await callsForWipe(0);
   expect(await callsForWipe(180_000)).toSatisfy(between(usual, 3 * usual));
 });
+
+test.each([1, 2, 3, 4, 5, 6])(
+  'history %d of close updates has its variable restored without a person',
+  async (seed) => {
+    expect(await isRestored(seed)).toBe(true);
+  },
+);

@@ -108,9 +108,9 @@ async function idle(world: World, tables: Tables, duration: number): Promise<voi
   const { timeline, log, platform } = world;
   log.note('clock', `${Math.round(duration / day)} days pass without a sweep`);
   await timeline.run(day / 2);
-  // Work that was given up, such as reading a write back, would not in truth be left until its items expire.
+  // Work that was given up or whose command was killed, such as reading a write back, would not in truth be left until its items expire.
   const isDead = [...platform.queues.values()].some((queue) => queue.all().some(({ source }) => source));
-  if (isDead && world.faultsOn) await sweep(world);
+  if ((isDead || world.config.users.runCommands) && world.faultsOn) await sweep(world);
   await timeline.run(duration - day / 2);
   await tables.snapshots.expire();
   await tables.reports.expire();

@@ -13,8 +13,8 @@ import type { StackSession } from '../state/session.js';
 
 type Examined = { readonly assessment: Assessment<unknown, unknown> } | { readonly error: unknown };
 
-/** The changes that a watch's findings call for right now, by the findings' keys. */
-export type PlannedChanges = ReadonlyMap<string, unknown>;
+/** The drafts that call for a change right now, by their keys. */
+export type PlannedChanges = ReadonlyMap<string, Draft<unknown>>;
 
 /** A watch that could not be examined has no entry in the result. */
 export async function examine(session: StackSession, watches: readonly Watch[]): Promise<Map<Watch, PlannedChanges>> {
@@ -61,7 +61,7 @@ export async function examine(session: StackSession, watches: readonly Watch[]):
     Object.assign(watch, { due: false, swept, unknown: unknown || undefined });
     if (swept && interval) session.examineAfter(watch, interval);
     else watch.sweepAt = undefined;
-    changes.set(watch, new Map(drafts.flatMap(({ key, change }) => (change === undefined ? [] : [[key, change]]))));
+    changes.set(watch, new Map(drafts.flatMap((draft) => (draft.change === undefined ? [] : [[draft.key, draft]]))));
     const standing = entriesOf(record, source.id).some(({ entry }) => entry.state === 'open');
     if (snapshot === undefined && !standing) record.watches = record.watches.filter((other) => other !== watch);
   }

@@ -24,6 +24,8 @@ export interface Proposal {
   readonly description: string;
   readonly contents: Contents;
   readonly finding: Finding;
+  /** The hold that it overrides, if it does. */
+  readonly hold: string | undefined;
 }
 
 export const byOperator = { lastAttempt: false, skipQuietPeriod: true };
@@ -46,7 +48,7 @@ export function perform(
   by: string,
 ): Promise<SessionResult<void>> {
   const shown = (proposals: readonly Proposal[]): string =>
-    JSON.stringify(proposals.map(({ source, key, description }) => [source, key, description]).sort());
+    JSON.stringify(proposals.map(({ source, key, description, hold }) => [source, key, description, !hold]).sort());
   return withSession(engine, report.stackId, byOperator, async (session) => {
     const plans = await plansFor(session, command, report.id, approved);
     if (shown(plans.flatMap(proposalsOf)) !== shown(approved)) {
@@ -63,10 +65,11 @@ export function perform(
 }
 
 function proposalsOf({ repair, parts }: RepairPlan): Proposal[] {
-  return parts.map(({ entry: { source, key, finding }, change }) => ({
+  return parts.map(({ entry: { source, key, finding }, change, doubt }) => ({
     source,
     key,
     finding,
+    hold: finding.outcome === 'held' ? finding.summary : doubt,
     description: repair.describe(change),
     contents: repair.contents?.(change) ?? {},
   }));

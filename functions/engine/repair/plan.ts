@@ -28,7 +28,10 @@ export async function planRepair(
   const changes = (await whileUnchanged(session, () => examine(session, [watch]))).get(watch);
   const parts = entriesOf(session.record, source)
     .filter((located) => located.entry.state === 'open' && changes?.has(located.entry.key) && isChosen(located))
-    .map((located) => ({ ...located, change: changes?.get(located.entry.key) }));
+    .map((located) => {
+      const { change, outcome, summary } = changes?.get(located.entry.key) ?? {};
+      return { ...located, change, doubt: outcome === 'held' ? summary : undefined };
+    });
   return parts.length > 0 ? { guard: guard.id, repair: guard.repair, resource: watch.resource, parts } : undefined;
 }
 

@@ -25,7 +25,11 @@ export interface RepairPlan {
   readonly parts: readonly PlannedChange[];
 }
 
-export type PlannedChange = ReportEntry & { readonly change: unknown };
+export interface PlannedChange extends ReportEntry {
+  readonly change: unknown;
+  /** Why the guard would hold it now. The finding may not say so: one that has `failed` keeps its words. */
+  readonly doubt?: string | undefined;
+}
 
 export type Operator = Required<Pick<Claim, 'command' | 'by'>>;
 

@@ -205,7 +205,7 @@ function decideAll(
       declared,
       settled,
       retired: named(retired, discrepancy.name) !== null,
-      setByHand: ledger.setByHand.includes(discrepancy.name),
+      setByHand: ledger.setByHand.includes(discrepancy.name) && !ledger.deployed?.includes(discrepancy.name),
       operations: across,
     });
     // The template's value is gone and a preset shows in its place, so this is no leftover of the template.

@@ -49,7 +49,8 @@ const doubts: Record<Doubt, string> = {
   declaration: 'what the template declares, or declared, leaves the right value in doubt',
   incomparable: "the template's value is masked, a dynamic reference or missing from history, so it cannot be compared",
   preset: 'the earlier value may have come from the platform or from .ebextensions',
-  deployment: 'the earlier value came with an application deployment, and a later one may have changed or removed it',
+  deployment:
+    'the earlier value may have come with an application deployment, and a later one may have changed or removed it',
   unread: 'there is no read of it from before the stack update',
 };
 

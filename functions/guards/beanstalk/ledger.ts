@@ -46,10 +46,17 @@ export function applyRead(ledger: Ledger, interval: Interval): Ledger {
   for (const name of new Set([...previous, ...read.variables, ...open].map((item) => item.name))) {
     const [was, is, discrepancy] = [named(previous, name), named(read.variables, name), named(open, name)];
     if (isSame(was, is)) {
-      if (discrepancy) discrepancies.push(afterNoChange(discrepancy, unsure.has(name), othersEdited, interval));
+      if (discrepancy)
+        discrepancies.push(
+          afterNoChange(
+            discrepancy,
+            { unsure: unsure.has(name), deployed: deployed.has(name), othersEdited },
+            interval,
+          ),
+        );
       continue;
     }
-    if (discrepancy && is && isPresetOverLoss(discrepancy, is, deployed.has(name), interval)) {
+    if (discrepancy && is && isPresetOverLoss(discrepancy, is, deployed.has(name) && !setByHand.has(name), interval)) {
       discrepancies.push({ ...discrepancy, ...changedIn(interval, discrepancy), vanished: false });
       continue;
     }
@@ -68,7 +75,7 @@ export function applyRead(ledger: Ledger, interval: Interval): Ledger {
     if (accepted) {
       if (mayBeByHand && was && !transition.setByHand && !transition.covered) covered.push(was);
       mark(setByHand, name, mayBeByHand);
-      mark(deployed, name, is !== null && !mayBeByHand && interval.deployment);
+      mark(deployed, name, is !== null && interval.deployment);
     }
     // After the template dropped a name, its new value may be a template's, or may have been set by hand before the
     // drop. Either way, restoring it later would be a guess.
@@ -132,7 +139,10 @@ function changedIn(
 }
 
 /** Whether a change was intended, so that it becomes the new baseline and not a discrepancy. */
-function isAccepted({ name, was, is, setByHand, covered, deployed }: Transition, interval: Interval): boolean {
+function isAccepted(transition: Transition, interval: Interval): boolean {
+  const { name, was, is, discrepancy, setByHand, covered, deployed } = transition;
+  // What went may only be the preset that stood in for a lost value.
+  if (!is && discrepancy && interval.deployment) return false;
   if (interval.externalOnly) return true;
   if (!is) return false;
   if (interval.operations.length === 0) return true;
@@ -157,7 +167,7 @@ const externalDoubts: readonly Doubt[] = ['both', 'stale', 'author', 'hidden', '
 /** Opens or updates the discrepancy of a variable whose change was not accepted. */
 function afterChange(transition: Transition, interval: Interval): Discrepancy {
   const { operations, doubt, deployment } = interval;
-  const { name, was, is, discrepancy, deployed, unsure } = transition;
+  const { name, was, is, discrepancy, setByHand, deployed, unsure } = transition;
   const openDoubt = discrepancy?.laterDoubt ?? discrepancy?.doubt;
   // The value that just went may have been set by hand. If keeping the older `earlier` would now close the discrepancy,
   // that value would be lost with no finding, so it becomes `earlier` instead.
@@ -165,12 +175,15 @@ function afterChange(transition: Transition, interval: Interval): Discrepancy {
     was !== null &&
     externalDoubts.some((one) => one === openDoubt) &&
     (!discrepancy?.earlier || isSame(is, discrepancy.earlier));
+  const manual = keepsLostValue || (discrepancy ? discrepancy.manual : wasManual(transition, operations[0]));
+  // A value that nobody was seen to set may have come from `.ebextensions`, which the deployment may have changed.
+  const mayBeOutdated = deployment && (deployed || (manual && !setByHand));
   return {
     name,
     earlier: discrepancy && !keepsLostValue ? discrepancy.earlier : was,
-    manual: keepsLostValue || (discrepancy ? discrepancy.manual : wasManual(transition, operations[0])),
+    manual,
     vanished: !is || (!keepsLostValue && discrepancy?.vanished === true),
-    doubt: openDoubt ?? doubt ?? (deployed && deployment ? 'deployment' : null) ?? (unsure ? 'declaration' : null),
+    doubt: openDoubt ?? doubt ?? (mayBeOutdated ? 'deployment' : null) ?? (unsure ? 'declaration' : null),
     laterDoubt: null,
     ...changedIn(interval, discrepancy),
   };
@@ -188,8 +201,7 @@ function wasManual({ name, was, setByHand }: Transition, operation: StackUpdate 
  */
 function afterNoChange(
   discrepancy: Discrepancy,
-  unsure: boolean,
-  othersEdited: boolean,
+  { unsure, deployed, othersEdited }: Pick<Transition, 'unsure' | 'deployed'> & { readonly othersEdited: boolean },
   interval: Interval,
 ): Discrepancy {
   const { hidden, lastExternal, operations, read } = interval;
@@ -209,6 +221,7 @@ function afterNoChange(
   if (unsure || later.some(({ after }) => after && named(after, discrepancy.name))) {
     return { ...discrepancy, laterDoubt: 'declaration' };
   }
+  if (deployed && interval.deployment) return { ...discrepancy, laterDoubt: 'deployment' };
   if (lastExternal === undefined) return discrepancy;
   // An external update may have set the live value on purpose, or removed the already missing variable. The one safe
   // case is a missing variable and an update that visibly changed something else.

@@ -106,7 +106,7 @@ const ledgerSchema = z.object({
    * The value that each of those had before it was first set by hand. If it reappears, a wipe has uncovered a preset.
    */
   covered: z.optional(z.array(variableSchema)),
-  /** The names whose values were seen to come with an application deployment. */
+  /** The names whose values were seen to come with an application deployment, or may have. */
   deployed: z.optional(z.array(z.string())),
   /** The names that a template may have declared and then dropped, where a template could not be read. */
   unsure: z.array(z.string()),

@@ -129,3 +129,33 @@ describe('undo', () => {
     expect(live()).toEqual({ ...second, ...rotated });
   });
 });
+
+describe('a doubt that the finding does not show', () => {
+  async function shown({ sandbox, reports }) {
+    const engine = await operatorEngine(sandbox);
+    const report = await engine.store.archive.read(reports().at(-1).id);
+    const proposals = await propose(engine, 'apply', report);
+    return { proposals, confirm: () => perform(engine, 'apply', report, proposals, 'operator') };
+  }
+
+  test('stops an apply, if it arises while the operator decides', async () => {
+    const shop = await startShop({ stack: tagged('warn') });
+    await shop.seen(shop.user.updateStack('shop', configured(second)));
+    const { proposals, confirm } = await shown(shop);
+    expect(proposals).toMatchObject([{ hold: undefined }]);
+    await shop.seen(shop.user.removeVariables('shop', ['TOKEN']));
+    await expect(confirm()).rejects.toThrow('Live state has changed');
+    await shop.settle();
+    expect(shop.live()).toEqual(second);
+  });
+
+  test('is shown before a failed repair is applied again', async () => {
+    const shop = await startShop();
+    await shop.user.updateStack('shop', configured(second));
+    await shop.untilStack('UPDATE_COMPLETE');
+    await shop.seen(shop.controls.revertNextChange('shop'));
+    await shop.seen(shop.user.removeVariables('shop', ['TOKEN']));
+    expect(shop.told()).toEqual(['lost failed critical']);
+    expect((await shown(shop)).proposals).toMatchObject([{ hold: expect.stringContaining('may have meant this') }]);
+  });
+});

@@ -1,4 +1,5 @@
 import { describe, expect, test } from 'vitest';
+import { AwsError } from '../../sandbox/index.js';
 import { first, minute, second, startShop, token } from '../beanstalk/shop.js';
 import { configured } from '../beanstalk/templates.js';
 import { web } from '../launch-templates/templates.js';
@@ -36,6 +37,26 @@ describe('a deployment that starts during a restore', () => {
       expect(shop.slack().join()).toContain(rule);
     },
   );
+
+  test('is given way to, though the loss that it causes is found by the repairer as it reads its restore back', async () => {
+    const shop = await startShop({ context: { quietPeriod: '0s' } });
+    expect(await deploy(shop, 0, second)).toBe('UPDATE_COMPLETE');
+    // Until the repairer has begun to read back, the observer cannot.
+    let isReadingBack = false;
+    shop.sandbox.intercept(({ function: caller, action }) => {
+      if (shop.writes().length === 0 || isReadingBack || !action.startsWith('elasticbeanstalk:')) return undefined;
+      isReadingBack = caller.includes('Repairer') && isRolledBack;
+      return isReadingBack ? undefined : new AwsError('Throttling', 'Rate exceeded');
+    });
+    let isRolledBack = false;
+    expect(await deploy(shop, 30, first)).toBe('UPDATE_ROLLBACK_COMPLETE');
+    await shop.sandbox.advance(2_000);
+    isRolledBack = true;
+    await shop.sandbox.advance(20 * minute);
+    expect([isReadingBack, shop.writes().length]).toEqual([true, 1]);
+    await shop.settle();
+    expect(shop.live()).toEqual({ ...second, ...token });
+  });
 
   test('is the only one to fail, in a pipeline that goes on at that pace', async () => {
     const shop = await collided();

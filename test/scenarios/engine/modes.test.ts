@@ -1,5 +1,7 @@
+import { DynamoDB } from '@aws-sdk/client-dynamodb';
 import { expect, test } from 'vitest';
 import { startScenario } from '../support/index.js';
+import { operatorEngine } from './install.js';
 import { planned, repaired, rollBack, versionsOf, web } from './web.js';
 
 test('mode=observe plans and tells, with the command that applies the plan', async () => {
@@ -103,4 +105,22 @@ test("Beanstalk's own stacks are left alone", async () => {
   await scenario.sandbox.sweep();
   expect(await versionsOf(scenario, 'awseb-e-abc-stack')).toEqual([1, 2]);
   expect(scenario.reports()).toEqual([]);
+});
+
+test('the record of a stack that is tagged off expires only once the stack is gone', async () => {
+  const { sandbox, user, create } = await startScenario({ switches: { events: 'lost' } });
+  await create('web', web(1), { tags: { 'stackmend:mode': 'off' } });
+  const { StackId } = await user.describeStack('web');
+  const { reportsTable: TableName } = (await operatorEngine(sandbox)).settings;
+  async function expiryAfterSweep() {
+    await sandbox.sweep();
+    const { Item } = await sandbox
+      .client(DynamoDB)
+      .getItem({ TableName, Key: { pk: { S: 'stack' }, sk: { S: StackId } } });
+    return Item.expiresAt;
+  }
+  expect(await expiryAfterSweep()).toBeUndefined();
+  await user.deleteStack('web');
+  await sandbox.settle();
+  expect(await expiryAfterSweep()).toBeDefined();
 });

@@ -52,6 +52,8 @@ it.each([
 
   const settings = Object.entries({ ...switches, ...scenario.sandbox.controls.assume })
     .filter(([name]) => name !== 'rollbackFollowsCopy' || switches.rollback === 'copy')
+    // Asking this would take an application of our own, with its `.ebextensions`.
+    .filter(([name]) => name !== 'wipeKeepsBundleVariables')
     .map(([name, value]) => `(${name}=${value})`);
   expect(text.match(/\(\w+=\w+\)/g).sort()).toEqual(settings.sort());
   expect(text).not.toContain('Not observed');

@@ -1,17 +1,20 @@
 import { expect, test } from 'vitest';
+import { currentAssembly } from '../../../tools/simulation/bundle/builds.js';
 import { loadSimulation } from '../../../tools/simulation/bundle/load.js';
 import { mutatedSources, mutations } from '../../../tools/simulation/bundle/mutations.js';
+import { configOf } from '../../../tools/simulation/config.js';
 import { addCounts, describeFailure } from '../../../tools/simulation/summary.js';
-import { synthesise } from '../../sandbox/assembly/synthesise.js';
 
-const assembly = await synthesise({});
-const simulate = await loadSimulation(assembly);
-const seedsUpTo = (last) => Array.from({ length: last }, (_, index) => index + 1);
+const builds = { assembly: await currentAssembly() };
+const simulate = await loadSimulation(builds);
+/** Those that upgrade need git history, and are run by `npm run test:upgrade`. */
+const seedsUpTo = (last) =>
+  Array.from({ length: last }, (_, index) => index + 1).filter((seed) => !configOf(seed).upgradeAfter);
 
-test('the first 60 seeds keep every invariant, through repairs and faults', async () => {
+test('the first 100 seeds keep every invariant, through repairs and faults', async () => {
   const counts = {};
   const failures = [];
-  for (const seed of seedsUpTo(60)) {
+  for (const seed of seedsUpTo(100)) {
     const outcome = await simulate(seed);
     addCounts(counts, outcome.counts);
     if (outcome.failure) failures.push(describeFailure(outcome));
@@ -20,6 +23,10 @@ test('the first 60 seeds keep every invariant, through repairs and faults', asyn
   expect(Object.keys(counts)).toEqual(
     expect.arrayContaining([
       ...['variables restored', 'variables removed', 'versions deleted'].map((name) => `repairs: ${name}`),
+      ...['apply', 'undo', 'pause', 'purge', 'recover'].map((name) => `users: stackmend ${name}`),
+      ...['stackset-wrong-template', 'rollback-artifact-missing', 'rollback-failed'].map(
+        (rule) => `problems told: ${rule}`,
+      ),
       "users: a pipeline's retry",
       'deployments failed by a repair: during a restore',
       ...['late', 'doubled', 'shuffled', 'lost'].map((name) => `faults: event ${name}`),
@@ -32,15 +39,16 @@ test('the first 60 seeds keep every invariant, through repairs and faults', asyn
 });
 
 test('a seed replays call for call', async () => {
-  const first = await simulate(2, { verbose: true });
-  expect(await simulate(2, { verbose: true })).toEqual(first);
+  const seed = seedsUpTo(100).find((one) => configOf(one).users.runCommands);
+  const first = await simulate(seed, { verbose: true });
+  expect(await simulate(seed, { verbose: true })).toEqual(first);
 });
 
 // Any change to the product's calls moves the faults, so the seed that catches a mutation is searched for.
 test.each([...mutations])('without the safeguard %s, an invariant breaks', async (_name, mutation) => {
-  const simulateWithout = await loadSimulation(assembly, mutation);
+  const simulateWithout = await loadSimulation(builds, mutation);
   let caught = 0;
-  for (const seed of seedsUpTo(300)) {
+  for (const seed of seedsUpTo(400)) {
     if ((await simulateWithout(seed)).failure?.invariant) caught = seed;
     if (caught) break;
   }

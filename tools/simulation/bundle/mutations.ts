@@ -37,6 +37,19 @@ export const mutations: ReadonlyMap<string, Mutation> = new Map([
       replacement: '{}',
     },
   ],
+  // No pause is ever found.
+  [
+    'pause',
+    {
+      folder: 'functions/engine',
+      rule: { pattern: '$ENGINE.store.pauses.covering($$$)' },
+      replacement: 'Promise.resolve(undefined)',
+    },
+  ],
+  // A tag never keeps a stack from being repaired.
+  ['tags', { folder: 'functions/engine', rule: { pattern: 'whyOnlyObserved($TAGS)' }, replacement: 'undefined' }],
+  // An object in S3 always passes for the good template.
+  ['drift', { folder: 'functions/guards/stacksets', rule: { pattern: 'driftOf($$$)' }, replacement: 'undefined' }],
   // The scan finds no holder.
   [
     'holder-scan',

@@ -20,8 +20,8 @@ export async function checkStored({ snapshots }: Tables, write: Call, needed: re
 export function checkNotExpired({ snapshots }: Tables, { action, input, invocation }: Call): void {
   const { TableName, Key }: Partial<GetItemInput> = input;
   if (action !== 'dynamodb:GetItem' || TableName !== snapshots.name) return;
-  // A repair can be undone only for the retention.
-  if (invocation.command?.name === 'undo') return;
+  // A repair can be undone only for the retention, and only a command reads back what a killed `recover` began.
+  if (invocation.command && Key?.sk?.S?.startsWith('change#')) return;
   const key = textOf(snapshots.keyOf(Key));
   if (snapshots.expired.has(key)) throw new Violation(4, `${invocation.name} needs an item that has expired: ${key}`);
 }

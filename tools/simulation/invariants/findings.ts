@@ -65,7 +65,11 @@ function checkObjects(subject: Subject): void {
   const isWrong = controls.stackSet(name)?.body !== goodTemplate;
   checkStanding(subject, 'stackset-wrong-template', isWrong);
   // The finding about a wrong template also says what to do about the object.
-  if (!isWrong)
+  if (
+    !subject.told.some(
+      ({ rule, current, outcome }) => rule === 'stackset-wrong-template' && current && outcome !== 'resolved',
+    )
+  )
     checkStanding(subject, 'stackset-template-drift', controls.objectText(bucket, key, versionId) !== goodTemplate);
 }
 

@@ -24,6 +24,7 @@ export function checkRestore(
 
   for (const { OptionName: name = '', Value: value = '', Namespace } of change.OptionSettings ?? []) {
     const intended = intent.get(name);
+    if (intended?.by !== 'bundle' && isInDeployedBundle(history, envUpdate, name, value)) continue;
     if (intended?.value !== value && wasInNewBaseline(history, envUpdate, name, value)) {
       log.count('limits', 'a variable was restored to a baseline taken after a purge or the tag off');
       continue;
@@ -43,6 +44,14 @@ export function checkRestore(
       throw wrong(`removed ${name}=${value}, which no failed update left.`);
     log.count('repairs', 'variables removed');
   }
+}
+
+/** Such a value is right even where it stands in for a lost one: that loss is judged by itself. */
+function isInDeployedBundle(history: StackHistory, { update }: ObservedUpdate, name: string, value: string): boolean {
+  const deployment = envUpdatesOf(history, update.environmentName).findLast(
+    (one) => one.update.change.VersionLabel && one.update.outcome === 'succeeded',
+  );
+  return value.includes('hush-bundle') && deployment?.after[name] === value && deployment.before[name] !== value;
 }
 
 /** Once its snapshots are erased, Stackmend takes what an environment holds for intended, as it does at an install. */

@@ -100,6 +100,22 @@ test('a deployment changes no variable, and only OptionsToRemove removes one', (
   expect(aws.controls.variables('prod')).not.toHaveProperty('HAND');
 });
 
+test("a version's .ebextensions replace the last one's, and rank below what was set through the API", () => {
+  const aws = deployed();
+  const declared = aws.controls.variables('prod');
+  function deploy(VersionLabel, variables) {
+    aws.controls.bundleVariables(VersionLabel, variables);
+    aws.beanstalk('CreateApplicationVersion', { ...env, VersionLabel });
+    aws.beanstalk('UpdateEnvironment', { ...env, VersionLabel });
+    aws.settle();
+    return aws.controls.variables('prod');
+  }
+  expect(deploy('v1', { HAND: 'file', X: '1', Y: '1', Z: '1' })).toEqual({ ...declared, X: '1', Y: '1', Z: '1' });
+  set(aws, { Z: '1' });
+  aws.settle();
+  expect(deploy('v2', { X: '2', Z: '2' })).toEqual({ ...declared, X: '2', Z: '1' });
+});
+
 test('a held environment refuses updates until its time is up', () => {
   const aws = deployed();
   aws.controls.holdEnvironment('prod', 60_000);

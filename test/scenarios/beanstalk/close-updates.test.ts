@@ -1,0 +1,97 @@
+/** Updates that follow each other closely, and deployments whose `.ebextensions` set variables. */
+import { describe, expect, test } from 'vitest';
+import { first, second, startShop, token } from './shop.js';
+import { configured } from './templates.js';
+
+const setMaxSize = ({ user }, Value) =>
+  user.beanstalk.updateEnvironment({
+    EnvironmentName: 'shop',
+    OptionSettings: [{ Namespace: 'aws:autoscaling:asg', OptionName: 'MaxSize', Value }],
+  });
+
+function deploy({ user, controls }, label, variables) {
+  controls.bundleVariables(label, variables);
+  return user.deployApplication('shop', label);
+}
+
+async function wipe({ user, untilStack }) {
+  await user.updateStack('shop', configured(second));
+  await untilStack('UPDATE_COMPLETE');
+}
+
+describe('a change of another option', () => {
+  test.each([0, 5, 25])('that ends %d s before the wipe does not hold the restore', async (seconds) => {
+    const shop = await startShop();
+    await setMaxSize(shop, '3');
+    await shop.untilReady();
+    await shop.sandbox.advance(seconds * 1000);
+    await shop.seen(shop.user.updateStack('shop', configured(second)));
+    expect([shop.live(), shop.told()]).toEqual([{ ...second, ...token }, ['lost repaired info']]);
+  });
+
+  test('while the variable is missing does not hold it either', async () => {
+    const shop = await startShop();
+    await wipe(shop);
+    await shop.seen(setMaxSize(shop, '3'));
+    expect([shop.live(), shop.told()]).toEqual([{ ...second, ...token }, ['lost repaired info']]);
+  });
+
+  test('to the value that it had holds it: that update may have been to remove the variable', async () => {
+    const shop = await startShop();
+    await shop.seen(setMaxSize(shop, '3'));
+    await wipe(shop);
+    await shop.seen(setMaxSize(shop, '3'));
+    expect([shop.live(), shop.told()]).toEqual([second, ['lost held critical']]);
+  });
+});
+
+test('an update that changed nothing is read while the wipe that follows it is running', async () => {
+  const shop = await startShop();
+  await shop.user.setVariables('shop', token);
+  await shop.untilReady();
+  await shop.sandbox.advance(5_000);
+  await shop.seen(shop.user.updateStack('shop', configured(second)));
+  expect([shop.live(), shop.told()]).toEqual([{ ...second, ...token }, ['lost repaired info']]);
+});
+
+describe("a deployment's .ebextensions", () => {
+  const preset = { TOKEN: 's3cr3t-preset' };
+  const build = { BUILD: 's3cr3t-build' };
+
+  test('that fill the place of a lost variable do not end its restore', async () => {
+    const shop = await startShop();
+    await wipe(shop);
+    await shop.seen(deploy(shop, 'v1', preset));
+    expect(shop.live()).toEqual({ ...second, ...token });
+    expect(shop.told().at(-1)).toBe('overwritten repaired info');
+  });
+
+  test('are no proof that another update, read together with them, left the lost variable alone', async () => {
+    const shop = await startShop();
+    await wipe(shop);
+    await shop.sandbox.advance(10_000);
+    await shop.unseen(deploy(shop, 'v1', build));
+    await shop.unseen(shop.user.removeVariables('shop', ['TOKEN']));
+    await shop.settle();
+    expect([shop.live(), shop.told()]).toEqual([{ ...second, ...build }, ['lost held critical']]);
+  });
+
+  test('that drop a variable just before a wipe do not get it back, though nobody saw it come', async () => {
+    const shop = await startShop({ install: false });
+    await shop.seen(deploy(shop, 'v1', build));
+    await shop.sandbox.install();
+    await shop.settle();
+    await shop.unseen(deploy(shop, 'v2', {}));
+    await shop.unseen(shop.user.updateStack('shop', configured(second)));
+    await shop.settle();
+    expect([shop.live(), shop.told()]).toEqual([second, ['lost held critical']]);
+  });
+
+  test('that no longer have a wiped variable do not get it back', async () => {
+    const shop = await startShop({ byHand: first, assume: { wipeKeepsBundleVariables: false } });
+    await shop.seen(deploy(shop, 'v1', build));
+    await wipe(shop);
+    await shop.seen(deploy(shop, 'v2', {}));
+    expect([shop.live(), shop.told()]).toEqual([second, ['lost held critical']]);
+  });
+});
