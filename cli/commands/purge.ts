@@ -4,7 +4,7 @@ import { close } from '../../functions/engine/findings/lifecycle.js';
 import { reconcile } from '../../functions/engine/reconcile/reconcile.js';
 import { byOperator } from '../../functions/engine/repair/operator.js';
 import { readBack } from '../../functions/engine/repair/read-back.js';
-import { entriesOf, neverRead, sourceOf } from '../../functions/engine/state/record.js';
+import { entriesOf, neverRead } from '../../functions/engine/state/record.js';
 import type { StackSession } from '../../functions/engine/state/session.js';
 import { withSession } from '../../functions/engine/with-session.js';
 import type { Entry } from '../../functions/store/stack-record.js';
@@ -74,10 +74,12 @@ export async function purgeStack(
 
 /** Committed before anything is erased, so that the record never points to what is gone. */
 async function forget(session: StackSession, by: string): Promise<number> {
-  const followed = await followedWithoutSnapshots(session);
+  const lost = await lostWithSnapshots(session);
   const closing = entriesOf(session.record)
     .map(({ entry }) => entry)
-    .filter((entry) => entry.state === 'open' && !followed(entry));
+    .filter((entry) => entry.state === 'open' && (isUnrepaired(entry) || lost.has(nameOf(entry))));
+  const repairs = closing.filter(isUnrepaired).map(({ source, key }) => ({ source, key }));
+  if (repairs.length > 0) session.record.purged = [...(session.record.purged ?? []), ...repairs];
   for (const entry of closing) closePurged(session, entry, by);
   dropSnapshots(session);
   await session.commit();
@@ -92,19 +94,17 @@ function dropSnapshots(session: StackSession): void {
   Object.assign(record, { rested: undefined, updatedAt: neverRead });
 }
 
-/**
- * A trial reconciliation without the snapshots would wrongly call some findings resolved. Others it finds again, as
- * from the events of an unfinished operation. Where it could not examine a resource, no repair is taken to survive.
- */
-async function followedWithoutSnapshots(session: StackSession): Promise<(entry: Entry) => boolean> {
-  const open = (): Entry[] => entriesOf(session.record).flatMap(({ entry }) => (entry.state === 'open' ? entry : []));
-  if (open().length === 0) return () => false;
+/** The findings that depend on the snapshots: a trial reconciliation without them would wrongly call these resolved. */
+async function lostWithSnapshots(session: StackSession): Promise<Set<string>> {
+  const open = (): string[] =>
+    entriesOf(session.record).flatMap(({ entry }) => (entry.state === 'open' ? nameOf(entry) : []));
+  const lost = new Set(open());
+  if (lost.size === 0) return lost;
   dropSnapshots(session);
-  const { state } = await reconcile(session);
-  const standing = new Set(open().map(nameOf));
-  const examined = new Set(state === 'rested' ? session.record.watches.filter(({ due }) => !due).map(sourceOf) : []);
+  await reconcile(session);
+  for (const name of open()) lost.delete(name);
   session.revert();
-  return (entry) => standing.has(nameOf(entry)) && (!isUnrepaired(entry) || examined.has(entry.source));
+  return lost;
 }
 
 function nameOf({ source, key }: Entry): string {

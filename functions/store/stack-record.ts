@@ -142,6 +142,8 @@ export const stackRecordSchema = z.object({
   ignored: z.record(z.string(), z.array(z.string())),
   /** The standing problems that have been ignored. Only `apply` repairs them, should that end. */
   passedOver: z.optional(z.array(z.object({ source: z.string(), key: z.string() }))),
+  /** The repairs that `purge` closed. An unfinished operation's events show them again, even once their report expires. */
+  purged: z.optional(z.array(z.object({ source: z.string(), key: z.string() }))),
   pastWrites: z.optional(z.array(pastWriteSchema)),
   collision: z.optional(collisionSchema),
   watches: z.array(watchSchema),

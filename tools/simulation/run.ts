@@ -103,14 +103,13 @@ async function runWithFaults(world: World, users: Users, { tables, upgrade }: In
   }
 }
 
-/** Days in which no schedule fires: a sweep for every hour of them would be most of a run's work. */
+/** Days with one sweep at most: one for every hour of them would be most of a run's work. */
 async function idle(world: World, tables: Tables, duration: number): Promise<void> {
-  const { timeline, log, platform } = world;
-  log.note('clock', `${Math.round(duration / day)} days pass without a sweep`);
+  const { timeline, log } = world;
+  log.note('clock', `${Math.round(duration / day)} days pass`);
   await timeline.run(day / 2);
-  // Work that was given up or whose command was killed, such as reading a write back, would not in truth be left until its items expire.
-  const isDead = [...platform.queues.values()].some((queue) => queue.all().some(({ source }) => source));
-  if ((isDead || world.config.users.runCommands) && world.faultsOn) await sweep(world);
+  // Work that was given up, such as reading a write back, would not in truth be left until its items expire.
+  if (world.faultsOn) await sweep(world);
   await timeline.run(duration - day / 2);
   await tables.snapshots.expire();
   await tables.reports.expire();

@@ -65,7 +65,7 @@ export async function recordFinding(
   given: Draft<unknown>,
 ): Promise<void> {
   const draft = session.options.scan ? session.options.scan(given) : given;
-  if (!draft) return;
+  if (!draft || session.record.purged?.some((one) => one.source === source.id && one.key === draft.key)) return;
   const isIt = (entry: Entry): boolean => entry.source === source.id && entry.key === draft.key;
   const open = entriesOf(session.record, source.id).find(({ entry }) => entry.state === 'open' && isIt(entry));
   if (isIgnored(session.record, source, draft)) return open && dismiss(open, session.engine.settings);

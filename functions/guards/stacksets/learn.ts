@@ -28,7 +28,9 @@ export function learn(
     snapshot = withLocation(snapshot, earlier);
     if (!snapshot) continue;
     const since = snapshot.setback?.since ?? snapshot.setback?.operation.start ?? operation.start;
-    snapshot = { ...snapshot, setback: { ...failedUpdateOf(operation, step), since } };
+    const setback = { ...failedUpdateOf(operation, step), since };
+    // This rollback has read the URL again, so what an earlier one left no longer shows what the StackSet holds.
+    snapshot = { ...snapshot, setback, ...(setback.reread && snapshot.holds && { holds: 'unknown' }) };
   }
   return touching.length > 0 ? snapshot : withLocation(snapshot, standing);
 }

@@ -18,11 +18,14 @@ test('a critical finding that purge closes leaves no incident open, fails no wai
   expect((await run(['wait', 'shop', '--fail-on', 'critical'])).status).toBe(0);
 });
 
-test("a repair that an unfinished operation's events show again stays open", async () => {
+test("a repair that purge closes is not found again in an unfinished operation's events, once its report expires", async () => {
   await create('web', web(1));
   await failUpdate('web', web(2), { DisableRollback: true });
-  expect((await run(['purge', 'web', '--yes', '--json'])).json().closedFindings).toBe(0);
-  await user.updateStack('web', web(3), { DisableRollback: true });
+  expect((await run(['purge', 'web', '--yes', '--json'])).json().closedFindings).toBe(1);
+  const versions = () => findings('web').filter(({ rule }) => rule === 'launch-template-failed-version');
+  const told = versions();
+  await sandbox.advance(400 * 86_400_000);
+  await user.rollBack('web');
   await sandbox.settle();
-  expect(findings('web').find(({ rule }) => rule === 'launch-template-failed-version').summary).not.toContain('purged');
+  expect([told.length, versions()]).toEqual([1, told]);
 });

@@ -26,12 +26,16 @@ export async function checkFindings(world: World): Promise<void> {
   }
 }
 
+/** What `recover` did, or its undoing, is told under the same rule, as `info`. So is a problem that has cleared. */
+function isOpen({ rule, current, severity }: Told, wanted: string): boolean {
+  return rule === wanted && current && severity !== 'info';
+}
+
 /** Such a finding stands for as long as its problem does. A doubt may stand either way. */
 function checkStanding({ world, history, told }: Subject, rule: string, isThere: boolean): void {
   // Such a finding is closed without a message, and the problem may be one that only the erased snapshots showed.
   if (wasSilenced(history, 0, rule)) return;
-  // What `recover` did, or its undoing, is told under the same rule.
-  const standing = told.filter((one) => one.rule === rule && one.current && one.severity !== 'info');
+  const standing = told.filter((one) => isOpen(one, rule));
   const [cover] = standing;
   if (isThere && !cover) throw new Violation(11, `${history.name} has the problem ${rule}, and no finding says so.`);
   if (isThere && cover) checkDelivered(world, cover, told);
@@ -55,7 +59,8 @@ function checkObjects(subject: Subject): void {
     config.assume.historyProperties !== 'absent' &&
     !config.installedLate &&
     groundTruth.currentSince === 0;
-  if (api && (isSettled || isEarlierKnown)) {
+  const isUnread = subject.told.some((one) => isOpen(one, 'stack-unreadable'));
+  if (api && !isUnread && (isSettled || isEarlierKnown)) {
     const isGone = controls.objectText(api.code.bucket, api.code.key) === undefined;
     checkStanding(subject, 'rollback-artifact-missing', isGone);
   }
@@ -65,11 +70,7 @@ function checkObjects(subject: Subject): void {
   const isWrong = controls.stackSet(name)?.body !== goodTemplate;
   checkStanding(subject, 'stackset-wrong-template', isWrong);
   // The finding about a wrong template also says what to do about the object.
-  if (
-    !subject.told.some(
-      ({ rule, current, outcome }) => rule === 'stackset-wrong-template' && current && outcome !== 'resolved',
-    )
-  )
+  if (!subject.told.some((one) => isOpen(one, 'stackset-wrong-template')))
     checkStanding(subject, 'stackset-template-drift', controls.objectText(bucket, key, versionId) !== goodTemplate);
 }
 

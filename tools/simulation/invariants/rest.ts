@@ -18,7 +18,9 @@ const busy = /_IN_PROGRESS$|^DELETE_/;
 export function checkRest(world: World, write: Call, history: StackHistory, rules: readonly string[] = []): void {
   const { config, log } = world;
   const { invocation, sentAt } = write;
-  const checks = invocation.answered.filter(({ action, input }) => {
+  // A command tries again after a check that fails, under a new lease, and reads everything anew.
+  const leased = invocation.answered.findLastIndex(({ input }) => JSON.stringify(input).includes('SET #leaseOwner'));
+  const checks = invocation.answered.slice(leased + 1).filter(({ action, input }) => {
     const { StackName }: DescribeStacksInput = input;
     return /^cloudformation:DescribeStack(s|Events)$/.test(action) && StackName === history.id;
   });
