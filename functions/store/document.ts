@@ -18,8 +18,12 @@ function chunkKeys(pk: string, { chunksId, chunks }: Attributes): Key[] {
 }
 
 /** Stores the chunks, and gives the item for the caller to write. Until then, the old document is intact. */
-export async function packDocument(table: Table, key: Key, data: unknown, expiresAt?: number): Promise<Item> {
-  const bytes = gzipSync(JSON.stringify(data), { level: constants.Z_BEST_SPEED });
+export function packDocument(table: Table, key: Key, data: unknown, expiresAt?: number): Promise<Item> {
+  return packJson(table, key, JSON.stringify(data), expiresAt);
+}
+
+export async function packJson(table: Table, key: Key, json: string, expiresAt?: number): Promise<Item> {
+  const bytes = gzipSync(json, { level: constants.Z_BEST_SPEED });
   const slice = (index: number): Uint8Array => bytes.subarray(index * chunkBytes, (index + 1) * chunkBytes);
   const chunks = Math.ceil(bytes.length / chunkBytes) - 1;
   const overflow = chunks > 0 ? { chunks, chunksId: `${key.sk}#${randomUUID()}` } : {};

@@ -2,7 +2,7 @@
 import { randomUUID } from 'node:crypto';
 import { RetryLater } from '../aws/errors.js';
 import { functionTimeoutSeconds } from '../settings.js';
-import { discardChunks, packDocument, unpackDocument } from './document.js';
+import { discardChunks, packJson, unpackDocument } from './document.js';
 import { formatVersion, parseStored, requireKnownFormat } from './format.js';
 import { type StackRecord, type StackSummary, stackRecordSchema, stackSummarySchema } from './stack-record.js';
 import type { Attributes, Table } from './table.js';
@@ -59,10 +59,11 @@ export class Stacks {
     }
   }
 
-  /** Fails where another invocation has taken over the lease, so as not to overwrite its newer record. */
-  async save({ stackId, owner }: Lease, { record, summary, generation, release, expiresAt }: Save): Promise<void> {
+  /** Gives the JSON that it stored. Fails where another invocation has taken over the lease, and may have a newer record. */
+  async save({ stackId, owner }: Lease, { record, summary, generation, release, expiresAt }: Save): Promise<string> {
+    const json = JSON.stringify(record);
     const item = {
-      ...(await packDocument(this.table, { pk, sk: stackId }, record, expiresAt)),
+      ...(await packJson(this.table, { pk, sk: stackId }, json, expiresAt)),
       summary: JSON.stringify(summary),
       generation,
       ...(!release && { leaseOwner: owner, leaseUntil: this.now() + leaseMilliseconds }),
@@ -70,6 +71,7 @@ export class Stacks {
     const old = await this.table.put(item, { condition: holdsLease, values: { owner } });
     if (!old) throw new LeaseLost();
     await discardChunks(this.table, pk, old, item);
+    return json;
   }
 
   async release({ stackId, owner }: Pick<Lease, 'stackId' | 'owner'>): Promise<void> {

@@ -80,7 +80,8 @@ export class StackSession {
     this.onlyResource = options.resource;
     this.generation = lease.generation;
     this.record = lease.record ?? emptyRecord();
-    this.saved = this.noteSaved();
+    this.saved = JSON.stringify(this.record);
+    this.noteSaved();
   }
 
   get root(): Address {
@@ -189,11 +190,11 @@ export class StackSession {
     const isDone = record.dormant && !summary.swept && !isKept;
     const expiresAt = isDone ? expiry(engine.now(), engine.settings.retentionSeconds) : undefined;
     this.inDoubt = true;
-    await store.stacks.save(this.lease, { record, summary, generation, release, expiresAt });
+    this.saved = await store.stacks.save(this.lease, { record, summary, generation, release, expiresAt });
     this.inDoubt = false;
     const keysBefore = [...this.savedKeys];
     this.disowned = without([...this.disowned, ...ownedBefore], owned);
-    this.saved = this.noteSaved();
+    this.noteSaved();
     this.needsPruning ||= keysBefore.some((key) => !this.savedKeys.has(key));
   }
 
@@ -207,9 +208,8 @@ export class StackSession {
     ]);
   }
 
-  private noteSaved(): string {
+  private noteSaved(): void {
     this.savedOwned = ownedBy(this.record);
     this.savedKeys = new Set(this.record.watches.flatMap((watch) => watch.snapshot ?? []));
-    return JSON.stringify(this.record);
   }
 }
