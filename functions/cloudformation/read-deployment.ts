@@ -20,9 +20,9 @@ export interface ReadOptions {
   mustList(stackId: string): boolean;
   /** A resource's resolved properties, where history has them. */
   resolved(resource: Address): Value | undefined;
-  /** Called for a template that could not be read. Reading goes on without it. */
   /** Sees each nested stack as it is described, and may throw. */
   onNested?(stack: Stack): void;
+  /** Called for a template that could not be read. Reading goes on without it. */
   unreadable(stack: Stack, error: unknown): void;
 }
 

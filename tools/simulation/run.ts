@@ -103,14 +103,21 @@ async function runWithFaults(world: World, users: Users, { tables, upgrade }: In
   }
 }
 
-/** Days with one sweep at most: one for every hour of them would be most of a run's work. */
+/** Days with few sweeps: one for every hour of them would be most of a run's work. */
 async function idle(world: World, tables: Tables, duration: number): Promise<void> {
-  const { timeline, log } = world;
+  const { timeline, log, platform } = world;
   log.note('clock', `${Math.round(duration / day)} days pass`);
   await timeline.run(day / 2);
-  // Work that was given up, such as reading a write back, would not in truth be left until its items expire.
   if (world.faultsOn) await sweep(world);
   await timeline.run(duration - day / 2);
+  // Work that was given up, such as reading a write back, would not in truth be left until its items expire.
+  for (let sweeps = 0, givenUp = world.faultsOn; givenUp && sweeps < 5; sweeps++) {
+    const logged = platform.logs.length;
+    await sweep(world);
+    givenUp = platform.logs
+      .slice(logged)
+      .some(({ message }) => /Left for the next sweep|A message failed/.test(message));
+  }
   await tables.snapshots.expire();
   await tables.reports.expire();
 }

@@ -103,8 +103,9 @@ export function leaveToOperator(entry: Entry, reason: string): void {
   update(entry, { queuedAt: undefined, manual: reason });
 }
 
-export function claim(entry: Entry, claimed: Claim): void {
-  update(entry, { claim: claimed });
+/** `resource` is the one that is written to, which may have replaced the one on which an earlier try failed. */
+export function claim(entry: Entry, claimed: Claim, resource = entry.finding.resource): void {
+  update(entry, { claim: claimed, finding: { ...entry.finding, resource } });
 }
 
 /** The write was not sent, or AWS turned it away for now. */

@@ -103,7 +103,18 @@ async function plansFor(
   }
   const found = plans.filter((plan) => plan !== undefined);
   if (found.length === 0 && session.postponed) throw session.postponed;
-  return found;
+  return command === 'undo' ? withoutSuperseded(found) : found;
+}
+
+/** Where the same repair was made twice, such as a `recover` that was overwritten, only the later one can be taken back. */
+function withoutSuperseded(plans: readonly RepairPlan[]): RepairPlan[] {
+  const all = plans.flatMap(({ repair, parts }) =>
+    parts.map((part) => ({ part, what: repair.describe(part.change), time: part.entry.made?.time ?? 0 })),
+  );
+  const newest = all.filter(({ what, time }) => !all.some((other) => other.what === what && other.time > time));
+  return plans
+    .map((plan) => ({ ...plan, parts: plan.parts.filter((part) => newest.some((one) => one.part === part)) }))
+    .filter(({ parts }) => parts.length > 0);
 }
 
 async function inverseOf(

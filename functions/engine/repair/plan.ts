@@ -1,6 +1,7 @@
 import type { Guard } from '../../guards/guard.js';
 import type { Watch } from '../../store/stack-record.js';
 import type { ReportEntry } from '../findings/lifecycle.js';
+import { resourceOf } from '../findings/record-findings.js';
 import { examine } from '../reconcile/examine.js';
 import { entriesOf, sourceOf } from '../state/record.js';
 import type { StackSession } from '../state/session.js';
@@ -29,8 +30,9 @@ export async function planRepair(
   const parts = entriesOf(session.record, source)
     .filter((located) => located.entry.state === 'open' && changes?.has(located.entry.key) && isChosen(located))
     .map((located) => {
-      const { change, outcome, summary } = changes?.get(located.entry.key) ?? {};
-      return { ...located, change, doubt: outcome === 'held' ? summary : undefined };
+      const { change, outcome, summary, resource = watch.resource } = changes?.get(located.entry.key) ?? {};
+      const doubt = outcome === 'held' ? summary : undefined;
+      return { ...located, change, doubt, resource: resourceOf(resource, session.stackId) };
     });
   return parts.length > 0 ? { guard: guard.id, repair: guard.repair, resource: watch.resource, parts } : undefined;
 }

@@ -5,6 +5,7 @@ import { concurrently } from '../../aws/concurrently.js';
 import { describeError, isTransient, Refusal, wasRejected } from '../../aws/errors.js';
 import type { Address } from '../../cloudformation/deployment.js';
 import type { Repair, RepairResult } from '../../guards/guard.js';
+import type { Finding } from '../../report.js';
 import { expiry } from '../../store/format.js';
 import type { Claim, PastWrite } from '../../store/stack-record.js';
 import { logFailure } from '../findings/faults.js';
@@ -29,6 +30,8 @@ export interface PlannedChange extends ReportEntry {
   readonly change: unknown;
   /** Why the guard would hold it now. The finding may not say so: one that has `failed` keeps its words. */
   readonly doubt?: string | undefined;
+  /** What the guard would name now, likewise. */
+  readonly resource?: Finding['resource'];
 }
 
 export type Operator = Required<Pick<Claim, 'command' | 'by'>>;
@@ -93,7 +96,7 @@ async function storeAndClaim(
     ...part,
     claim: { ...shared, position, change: await engine.store.snapshots.saveChange(stackId, part.change, expiresAt) },
   }));
-  for (const part of claimed) claim(part.entry, part.claim);
+  for (const part of claimed) claim(part.entry, part.claim, part.resource);
   return claimed;
 }
 

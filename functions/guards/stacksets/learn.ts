@@ -29,8 +29,9 @@ export function learn(
     if (!snapshot) continue;
     const since = snapshot.setback?.since ?? snapshot.setback?.operation.start ?? operation.start;
     const setback = { ...failedUpdateOf(operation, step), since };
-    // This rollback has read the URL again, so what an earlier one left no longer shows what the StackSet holds.
-    snapshot = { ...snapshot, setback, ...(setback.reread && snapshot.holds && { holds: 'unknown' }) };
+    // Once the URL has been deployed again, what an earlier rollback left no longer shows what the StackSet holds.
+    const isOutdated = snapshot.holds && stepsOf(operation, resource).some(hasDeployed);
+    snapshot = { ...snapshot, setback, ...(isOutdated && { holds: 'unknown' }) };
   }
   return touching.length > 0 ? snapshot : withLocation(snapshot, standing);
 }
@@ -57,11 +58,13 @@ export function succeeded(operation: Operation, step: Step): boolean {
 export function failedUpdateOf({ id, start, settled }: Operation, step: Step): FailedUpdate {
   const operation = { id, start };
   const goesBack = step.phase === 'rollback';
-  if (goesBack && step.status === 'UPDATE_COMPLETE' && !/\bskipped\b/i.test(step.reason)) {
-    return { operation, stage: 'rolled-back', reread: spanOf(step) };
-  }
+  if (goesBack && hasDeployed(step)) return { operation, stage: 'rolled-back', reread: spanOf(step) };
   if (settled) return { operation, stage: 'rolled-back' };
   return { operation, stage: goesBack && step.status.endsWith('_FAILED') ? 'rollback-failed' : 'pending' };
+}
+
+function hasDeployed({ status, reason }: Step): boolean {
+  return status === 'UPDATE_COMPLETE' && !/\bskipped\b/i.test(reason);
 }
 
 function withLocation(snapshot: Snapshot | undefined, properties: Value | undefined): Snapshot | undefined {

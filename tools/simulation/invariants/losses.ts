@@ -1,7 +1,7 @@
 /** What AWS's state still lacks of what the users meant. */
 import { type ObservedUpdate, type StackHistory, statusOf } from '../record/ground-truth.js';
 import { envUpdatesOf, intentOf, isFailedValue } from '../record/intent.js';
-import { wasSilenced, wasTagged } from '../record/opt-outs.js';
+import { wasInNewBaseline, wasSilenced, wasTagged } from '../record/opt-outs.js';
 import { names, type Told } from '../record/told.js';
 import { declaredIn } from '../users/stack-spec.js';
 import type { World } from '../world.js';
@@ -42,6 +42,7 @@ function lostVariables({ groundTruth, log }: World, history: StackHistory): Loss
     const { value, waived } = intent.get(name) ?? {};
     if (live[name] === value || waived) return [];
     if (value === undefined && !isFailedValue(history, intent, name, live[name])) return [];
+    if (value === undefined && wasInNewBaseline(history, environment, name, live[name] ?? '')) return [];
     // What an operation that has not ended does to the names of its own templates may yet be right.
     if (unfinished && (live[name]?.includes('hush-template') || name in declaredIn(unfinished.before))) return [];
     const envUpdates = envUpdatesOf(history, environment).filter(({ before, after }) => before[name] !== after[name]);

@@ -2,7 +2,7 @@
 import type { Call } from '../call.js';
 import type { ObservedUpdate, StackHistory } from '../record/ground-truth.js';
 import { envUpdatesOf, intentOf, isFailedValue } from '../record/intent.js';
-import { startOfOperationAt, wasForgotten } from '../record/opt-outs.js';
+import { wasInNewBaseline } from '../record/opt-outs.js';
 import { namespaceOf, variablesIn } from '../record/variables.js';
 import { formatTime } from '../trace-log.js';
 import type { World } from '../world.js';
@@ -25,7 +25,11 @@ export function checkRestore(
   for (const { OptionName: name = '', Value: value = '', Namespace } of change.OptionSettings ?? []) {
     const intended = intent.get(name);
     if (intended?.by !== 'bundle' && isInDeployedBundle(history, envUpdate, name, value)) continue;
-    if (intended?.value !== value && wasInNewBaseline(history, envUpdate, name, value)) {
+    const changed = envUpdatesOf(history, environmentName).findLast(
+      ({ before, after }) => before[name] !== after[name],
+    );
+    const isBack = changed?.before[name] === value && wasInNewBaseline(history, environmentName, name, value);
+    if (intended?.value !== value && isBack) {
       log.count('limits', 'a variable was restored to a baseline taken after a purge or the tag off');
       continue;
     }
@@ -52,14 +56,6 @@ function isInDeployedBundle(history: StackHistory, { update }: ObservedUpdate, n
     (one) => one.update.change.VersionLabel && one.update.outcome === 'succeeded',
   );
   return value.includes('hush-bundle') && deployment?.after[name] === value && deployment.before[name] !== value;
-}
-
-/** Once its snapshots are erased, Stackmend takes what an environment holds for intended, as it does at an install. */
-function wasInNewBaseline(history: StackHistory, { update }: ObservedUpdate, name: string, value: string): boolean {
-  const updates = envUpdatesOf(history, update.environmentName);
-  const changed = updates.findLast(({ before, after }) => before[name] !== after[name]);
-  const set = updates.findLast(({ before, after }) => before[name] !== value && after[name] === value);
-  return changed?.before[name] === value && wasForgotten(history, startOfOperationAt(history, set?.start ?? 0));
 }
 
 /** A name calls for one repair each time that someone else has changed it. */

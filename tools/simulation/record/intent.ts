@@ -71,7 +71,9 @@ function byHand(intendedValues: Map<string, Intended>, { update, before, start: 
     else if (intended) intendedValues.set(name, { ...intended, waived: true });
   }
   for (const [name, value] of Object.entries(variablesIn(update.change.OptionSettings))) {
-    intendedValues.set(name, { value, by: 'hand', since });
+    // Nothing in AWS shows that someone has set a template's leftover to the value that it has.
+    const isLeftover = before[name] === value && intendedValues.get(name)?.value === undefined;
+    if (!isLeftover) intendedValues.set(name, { value, by: 'hand', since });
   }
 }
 

@@ -4,6 +4,7 @@ import type { Call } from '../call.js';
 import type { StackSpec } from '../users/stack-spec.js';
 import type { World } from '../world.js';
 import type { StackHistory } from './ground-truth.js';
+import { envUpdatesOf } from './intent.js';
 
 type Tags = StackSpec['tags'];
 
@@ -63,4 +64,12 @@ export function wasSilenced(history: StackHistory, time: number, ...rules: strin
 /** An operation is judged as a whole, once it has ended. */
 export function startOfOperationAt({ operations }: StackHistory, time: number): number {
   return operations.find(({ start, end }) => start <= time && time <= end)?.start ?? time;
+}
+
+/** Once its snapshots are erased, Stackmend takes what an environment holds for intended, as it does at an install. */
+export function wasInNewBaseline(history: StackHistory, environment: string, name: string, value: string): boolean {
+  const set = envUpdatesOf(history, environment).findLast(
+    ({ sender, before, after }) => !sender && before[name] !== value && after[name] === value,
+  );
+  return wasForgotten(history, startOfOperationAt(history, set?.start ?? 0));
 }
