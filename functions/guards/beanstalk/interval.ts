@@ -41,6 +41,9 @@ export interface History extends Pick<Snapshot, 'operations' | 'writes'> {
 /** How far CloudFormation's clock and Beanstalk's may differ, or a call may outlast the step that was cancelled. */
 const clockTolerance = 10_000;
 
+/** In a step that failed, an update that began later than this may be someone's own, made while the step hung. */
+const promptUpdate = 30_000;
+
 interface AttributedUpdate {
   readonly update: Update;
   readonly author: Author;
@@ -136,7 +139,8 @@ function attribute(update: Update, read: Read, { operations, writes, updates }: 
   // It is certainly CloudFormation's only as the step's first update, followed by nothing but application deployments.
   const inside = updates.filter((other) => stepAround(other) === step && !isOwnUpdate(other));
   const alone = inside[0] === update && inside.slice(1).every(({ kind }) => kind === 'deployment');
-  const certain = alone && !step.refused && !step.matched && update.kind === 'configuration';
+  const isLate = step.failed && update.start > step.start + promptUpdate;
+  const certain = alone && !isLate && !step.refused && !step.matched && update.kind === 'configuration';
   return { update, author: certain ? 'cloudformation' : 'unclear', operation: step.operation };
 }
 

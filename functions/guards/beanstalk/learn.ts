@@ -61,7 +61,8 @@ const shortestUpdate = 30_000;
 
 function windowOf({ start, end, physicalId, status, reason }: Step): UpdateStep {
   const failedAtOnce = status === 'UPDATE_FAILED' && end - start < shortestUpdate && !/cancell?ed/i.test(reason);
-  return { start, end, physicalId, refused: failedAtOnce || notReady.test(reason) };
+  const refused = failedAtOnce || notReady.test(reason);
+  return { start, end, physicalId, refused, ...(status === 'UPDATE_FAILED' && { failed: true }) };
 }
 
 /** What each of the environment's forward steps declared. */

@@ -38,6 +38,8 @@ const updateStepSchema = z.object({
   physicalId: z.string(),
   /** CloudFormation started no update: it found the environment busy, or failed at once. */
   refused: z.boolean(),
+  /** It did not complete, so it need not have started an update at all. */
+  failed: z.optional(z.boolean()),
   /** The ledger already holds this step's Beanstalk update, so a later one close to it is someone else's. */
   matched: z.optional(z.boolean()),
 });

@@ -183,3 +183,24 @@ test('there is nothing to recover in a stack with no StackSet', async () => {
   const result = await run(['recover', 'plain', '--yes']);
   expect(result).toMatchObject({ status: 2, stderr: expect.stringContaining('nothing to recover in plain') });
 });
+
+test('of two recoveries of one object, the first of which was overwritten, undo takes the second back', async () => {
+  const { object } = await stuck('twice');
+  const overwriting = 'Description: uploaded meanwhile\nResources: [';
+  let isWritten = false;
+  const stop = sandbox.intercept(
+    async ({ action }) => {
+      if (isWritten) {
+        stop();
+        await user.putObject('twice', 'member.yaml', overwriting);
+      }
+      isWritten = action === 's3:PutObject';
+    },
+    { users: true },
+  );
+  expect(await run(['recover', 'twice', '--yes'])).toMatchObject({ status: 1 });
+  expect(await run(['recover', 'twice', '--yes'])).toMatchObject({ status: 0 });
+  await sandbox.settle();
+  expect(await run(['undo', reports('twice').at(-1).id, '--yes'])).toMatchObject({ status: 0 });
+  expect(await object()).toBe(overwriting);
+});

@@ -1,6 +1,7 @@
 /** Updates that follow each other closely, and deployments whose `.ebextensions` set variables. */
 import { describe, expect, test } from 'vitest';
-import { first, second, startShop, token } from './shop.js';
+import { failing } from '../support/index.js';
+import { first, minute, second, startShop, token } from './shop.js';
 import { configured } from './templates.js';
 
 const setMaxSize = ({ user }, Value) =>
@@ -52,6 +53,18 @@ test('an update that changed nothing is read while the wipe that follows it is r
   await shop.sandbox.advance(5_000);
   await shop.seen(shop.user.updateStack('shop', configured(second)));
   expect([shop.live(), shop.told()]).toEqual([{ ...second, ...token }, ['lost repaired info']]);
+});
+
+test("an update made while the rollback hangs on the environment is not taken for CloudFormation's", async () => {
+  const shop = await startShop();
+  shop.controls.failNext('rollback', 'shop', 'Environment', 'No.', 60 * minute);
+  await shop.user.updateStack('shop', failing(configured(second)));
+  await shop.untilStack('UPDATE_ROLLBACK_IN_PROGRESS');
+  await shop.sandbox.advance(10 * minute);
+  await shop.seen(shop.user.removeVariables('shop', ['TOKEN']));
+  expect(await shop.user.status('shop')).toBe('UPDATE_ROLLBACK_FAILED');
+  expect([shop.live(), shop.writes()]).toEqual([second, []]);
+  expect(shop.told()).toContain('lost held critical');
 });
 
 describe("a deployment's .ebextensions", () => {

@@ -159,3 +159,16 @@ describe('a doubt that the finding does not show', () => {
     expect((await shown(shop)).proposals).toMatchObject([{ hold: expect.stringContaining('may have meant this') }]);
   });
 });
+
+test('a failed repair that is applied again names the environment that has replaced the first', async () => {
+  const shop = await startShop();
+  await shop.user.updateStack('shop', configured(second));
+  await shop.untilStack('UPDATE_COMPLETE');
+  await shop.seen(shop.controls.revertNextChange('shop'));
+  const { id } = shop.reports().at(-1);
+  await shop.seen(shop.user.updateStack('shop', configured(second, { EnvironmentName: 'next' })));
+  const reports = () => shop.reports().filter((report) => report.id === id);
+  await run({ ...shop, reports }, 'apply');
+  expect(shop.live('next')).toEqual({ ...second, ...token });
+  expect(reports().at(-1).findings).toMatchObject([{ outcome: 'repaired', resource: { physicalId: 'next' } }]);
+});

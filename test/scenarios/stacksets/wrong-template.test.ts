@@ -183,3 +183,22 @@ it('does not advise a deployment while the stack takes none', async () => {
   expect(await failUpdate(stack, withQueue('second'))).toBe('UPDATE_ROLLBACK_FAILED');
   expect(wrongTemplate().nextSteps[0]).toContain('Complete the rollback first');
 });
+
+it.each([false, true])('is not asserted once a failed update has deployed the good one (skipped: %s)', async (skip) => {
+  // Under KMS, in a bucket that may not be read, the good template is known only by its upload time.
+  const scene = await startBaseline({ kms: true, switches: { events: 'lost' } });
+  const { sandbox, user, upload, failUpdate, template, wrongTemplate } = scene;
+  await upload(longer);
+  await failUpdate(stack, template('second'));
+  await sandbox.sweep();
+  expect(wrongTemplate().outcome).toBe('reported');
+
+  await upload(good);
+  if (skip) sandbox.controls.failNext('rollback', stack, 'Set', 'No.');
+  await failUpdate(stack, template('third'));
+  if (skip) await user.continueRollback(stack, ['Set']);
+  await sandbox.settle();
+  await sandbox.sweep();
+  expect([await user.status(stack), await user.stackSetTemplate(stack)]).toEqual(['UPDATE_ROLLBACK_COMPLETE', good]);
+  expect(scene.standing()).not.toContain('stackset-wrong-template reported critical');
+});

@@ -78,7 +78,8 @@ export class InvariantChecker {
     const { command } = write.invocation;
     envUpdate.sender = write.invocation;
     if (command?.name === 'undo' || command?.overridesHold) {
-      (command.name === 'undo' ? checkUndoneRestore : checkOverride)(write, history, envUpdate);
+      if (command.name === 'undo') checkUndoneRestore(world, write, history, envUpdate);
+      else checkOverride(write, history, envUpdate);
       envUpdate.author = 'user';
       world.log.count('repairs', command.name === 'undo' ? 'restores undone' : 'holds overridden');
     } else {

@@ -5,6 +5,7 @@ import type { Call } from '../call.js';
 import type { Outgoing } from '../clients.js';
 import type { ObservedUpdate, StackHistory } from '../record/ground-truth.js';
 import { envUpdatesOf } from '../record/intent.js';
+import { names, toldOf } from '../record/told.js';
 import { variablesIn } from '../record/variables.js';
 import { codeAt } from '../users/objects.js';
 import type { World } from '../world.js';
@@ -22,7 +23,12 @@ export function checkOverride({ invocation }: Call, history: StackHistory, { upd
   }
 }
 
-export function checkUndoneRestore({ invocation }: Call, history: StackHistory, undo: ObservedUpdate): void {
+export function checkUndoneRestore(
+  world: World,
+  { invocation }: Call,
+  history: StackHistory,
+  undo: ObservedUpdate,
+): void {
   const written = variablesIn(undo.update.change.OptionSettings);
   const repairs = envUpdatesOf(history, undo.update.environmentName).filter((one) => one.sender && one !== undo);
   for (const name of namesWritten(undo)) {
@@ -31,6 +37,14 @@ export function checkUndoneRestore({ invocation }: Call, history: StackHistory, 
       repair.before[name] === written[name] &&
       variablesIn(repair.update.change.OptionSettings)[name] === undo.before[name];
     if (repairs.some(takesBack)) continue;
+    // Where its writer died, a repair counts as made if its result shows, although another update may have brought that.
+    const isToldOf = toldOf(world, history).some((one) => one.outcome === 'repaired' && names(one, name));
+    const broughtAbout = ({ before, after }: ObservedUpdate): boolean =>
+      before[name] === written[name] && after[name] === undo.before[name];
+    if (isToldOf && history.envUpdates.some(broughtAbout)) {
+      world.log.count('limits', "another update's result passed for a repair, and was undone");
+      continue;
+    }
     const change = `${name} from ${undo.before[name]} to ${written[name]}`;
     throw new Violation(10, `${invocation.name} changed ${change}, which takes no repair back.`);
   }

@@ -28,8 +28,8 @@ export function checkRestore(
     const changed = envUpdatesOf(history, environmentName).findLast(
       ({ before, after }) => before[name] !== after[name],
     );
-    const isBack = changed?.before[name] === value && wasInNewBaseline(history, environmentName, name, value);
-    if (intended?.value !== value && isBack) {
+    const mayBeBack = (intended?.value === undefined && intended?.by !== 'hand') || changed?.before[name] === value;
+    if (intended?.value !== value && mayBeBack && wasInNewBaseline(history, environmentName, name, value)) {
       log.count('limits', 'a variable was restored to a baseline taken after a purge or the tag off');
       continue;
     }
