@@ -2,7 +2,7 @@
 import type { GetItemInput } from '@aws-sdk/client-dynamodb';
 import type { Call } from '../call.js';
 import { retention } from '../config.js';
-import { type Tables, textOf } from '../record/tables.js';
+import { type Item, type Tables, textOf } from '../record/tables.js';
 import { isOpen, toldOf } from '../record/told.js';
 import { hour } from '../time.js';
 import type { World } from '../world.js';
@@ -17,11 +17,13 @@ export async function checkStored({ snapshots }: Tables, write: Call, needed: re
   if (missing) throw new Violation(4, `${write.invocation.name} wrote without storing ${missing.join(' with ')}.`);
 }
 
+const isChange = (key: Item | undefined): boolean => key?.sk?.S?.startsWith('change#') === true;
+
 export function checkNotExpired({ snapshots }: Tables, { action, input, invocation }: Call): void {
   const { TableName, Key }: Partial<GetItemInput> = input;
   if (action !== 'dynamodb:GetItem' || TableName !== snapshots.name) return;
   // A repair can be undone only for the retention, and only a command reads back what a killed `recover` began.
-  if (invocation.command && Key?.sk?.S?.startsWith('change#')) return;
+  if (invocation.command && isChange(Key)) return;
   const key = textOf(snapshots.keyOf(Key));
   if (snapshots.expired.has(key)) throw new Violation(4, `${invocation.name} needs an item that has expired: ${key}`);
 }
@@ -34,7 +36,8 @@ export async function noteNeeds(
 ): Promise<(() => Promise<void>) | undefined> {
   const open = world.groundTruth.histories.flatMap((history) => toldOf(world, history)).filter(isOpen);
   if (open.length === 0) return undefined;
-  const stored = await tables.snapshots.items();
+  // What an earlier repair stored for `undo` is of no use to an open finding.
+  const stored = (await tables.snapshots.items()).filter(({ key }) => !isChange(key));
   const values = losses
     .filter((loss) => open.some((finding) => loss.isAbout(finding) && loss.isNamedBy(finding)))
     .flatMap(({ value }) => (value && stored.some(({ text }) => text.includes(value)) ? value : []));
