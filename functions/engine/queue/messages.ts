@@ -107,11 +107,14 @@ export async function withRequeue(runtime: Runtime, message: Message, work: () =
 /**
  * Whether a message is redundant, because another for the same work was received after this one was sent. That one reads
  * the same truth, retries for at least as long, and returns to the queue if it fails. Copies come from a send whose reply
- * was lost, and would otherwise multiply at each attempt. A first attempt is not checked, which keeps it quick.
+ * was lost, and would otherwise multiply at each attempt. A first attempt is not checked, which keeps it quick: for
+ * a repair, that is the one which the observer sends.
  */
 export async function isRedundant({ store }: Engine, message: Message, record: SQSRecord): Promise<boolean> {
-  const { hop: attempt, ...work } = message;
-  if (attempt < 2) return false;
+  const { hop: attempt, ...rest } = message;
+  if (attempt < (message.kind === 'repair' ? 2 : 1)) return false;
+  // Each copy of a sweep gives the same work a slot of its own.
+  const work = rest.kind === 'look' && rest.notBefore && !rest.reminder ? { ...rest, notBefore: 'slot' } : rest;
   const { messageId, attributes } = record;
   const [sentAt, receivedAt] = [Number(attributes.SentTimestamp), Number(attributes.ApproximateFirstReceiveTimestamp)];
   try {

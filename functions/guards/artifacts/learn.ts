@@ -96,7 +96,9 @@ function dependentOf(
     if (references.unresolved > 0) references = standing ?? references;
   } else {
     // The template may be that of the update which failed, and a rollback goes back to the one before.
-    references = standing ?? fromHistory(declared, stepsIn(operations.filter((one) => !one.settled)), deployed);
+    const shown = fromHistory(declared, stepsIn(operations.filter((one) => !one.settled)), deployed);
+    const showsMore = standing && standing.unresolved > 0 && shown.artifacts.length > standing.artifacts.length;
+    references = standing && !showsMore ? standing : shown;
   }
 
   const { stackId, logicalId, type } = resource;

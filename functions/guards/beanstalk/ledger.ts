@@ -45,6 +45,11 @@ export function applyRead(ledger: Ledger, interval: Interval): Ledger {
 
   for (const name of new Set([...previous, ...read.variables, ...open].map((item) => item.name))) {
     const [was, is, discrepancy] = [named(previous, name), named(read.variables, name), named(open, name)];
+    // Before the first read, nothing shows whether someone set a name again after the template had dropped it.
+    if (!ledger.read && is && mayBeSetSince(named(retired, name), is, interval)) {
+      unsure.add(name);
+      retired = retired.filter((item) => item.name !== name);
+    }
     if (isSame(was, is)) {
       if (discrepancy)
         discrepancies.push(
@@ -109,6 +114,11 @@ function baseline({ read, operations }: Interval): Variable[] {
   const declared = (failed.length > 0 && operations.at(-1)?.after) || [];
   const missing = declared.filter(({ name }) => !named(read.variables, name));
   return [...kept, ...missing.flatMap(({ value, ...rest }) => (value ? { ...rest, value } : []))];
+}
+
+function mayBeSetSince(dropped: Ledger['retired'][number] | null, is: Variable, interval: Interval): boolean {
+  if (!dropped || (interval.lastExternal ?? 0) < dropped.time) return false;
+  return !interval.operations.some(({ before }) => before && holds(is, named(before, is.name)));
 }
 
 function mark(names: Set<string>, name: string, marked: boolean): void {
@@ -208,7 +218,7 @@ function afterNoChange(
   const is = named(read.variables, discrepancy.name);
   // A repair whose reply was lost looks like an external update. If it was wiped again before any read, `since` moves
   // on, so that this gets a new finding and is not taken for the repaired one.
-  if (hidden === 'stale') return { ...discrepancy, laterDoubt: hidden, since: read.marker.time };
+  if (hidden && operations.length > 0) return { ...discrepancy, laterDoubt: hidden, since: read.marker.time };
   if (hidden) return { ...discrepancy, laterDoubt: hidden };
   const openDoubt = discrepancy.laterDoubt ?? discrepancy.doubt;
   if (openDoubt) {

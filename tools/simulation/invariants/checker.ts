@@ -4,7 +4,7 @@ import type { DeleteLaunchTemplateVersionsRequest } from '@aws-sdk/client-ec2';
 import type { Version } from '../../../test/sandbox/aws/compute/launch-templates.js';
 import { type Call, isRead, isRepair } from '../call.js';
 import type { Outgoing } from '../clients.js';
-import { noteRecord } from '../record/opt-outs.js';
+import { noteRecord, wasForgotten } from '../record/opt-outs.js';
 import type { Tables } from '../record/tables.js';
 import { names, reportSentBy, type Told } from '../record/told.js';
 import { day, epoch, hour } from '../time.js';
@@ -83,8 +83,14 @@ export class InvariantChecker {
       envUpdate.author = 'user';
       world.log.count('repairs', command.name === 'undo' ? 'restores undone' : 'holds overridden');
     } else {
-      checkRestoredOnce(write, history, envUpdate);
-      checkRestore(world, write, history, envUpdate);
+      try {
+        checkRestoredOnce(write, history, envUpdate);
+        checkRestore(world, write, history, envUpdate);
+      } catch (error) {
+        if (!(error instanceof Violation && write.invocation.isRelease)) throw error;
+        envUpdate.author = 'user';
+        world.log.count('limits', 'the released commit made a wrong restore');
+      }
     }
     const written = namesWritten(envUpdate);
     const restoresLost = written.some((name) => !(name in envUpdate.before));
@@ -96,7 +102,8 @@ export class InvariantChecker {
     );
     for (const name of written) {
       const isToldBy = (finding: Told): boolean => hasEnded(finding, environmentName) && names(finding, name);
-      this.effects.push({ history, time: write.at, what: `wrote ${name} in ${environmentName}`, isToldBy });
+      const isMoot = (): boolean => update?.outcome === 'failed' && wasForgotten(history, write.at);
+      this.effects.push({ history, time: write.at, what: `wrote ${name} in ${environmentName}`, isToldBy, isMoot });
     }
   }
 
@@ -122,7 +129,8 @@ export class InvariantChecker {
         hasEnded(finding, template.id) && names(finding, `version ${number}`);
       this.effects.push({ history, time: write.at, what: `deleted ${what}`, isToldBy });
       const isAlarmedBy = (finding: Told): boolean =>
-        isToldBy(finding) && (finding.severity !== 'info' || pins.every(({ until }) => until < Infinity));
+        isToldBy(finding) &&
+        (finding.severity !== 'info' || template.deleted || pins.every(({ until }) => until < Infinity));
       if (pins.some(({ since }) => since < write.at - world.config.faults.lag)) {
         this.effects.push({
           history,

@@ -35,7 +35,7 @@ export function toldOf({ platform }: World, history: StackHistory): Told[] {
   for (const { report, time } of sent) {
     const isNewest = !sent.some((other) => other.report.id === report.id && other.report.revision > report.revision);
     for (const [place, finding] of report.findings.entries()) {
-      const key = `${report.id} ${place} ${finding.outcome} ${finding.summary}`;
+      const key = `${report.id} ${place} ${finding.outcome} ${finding.actions?.length} ${finding.summary}`;
       const known = told.get(key);
       told.set(key, {
         ...finding,
