@@ -1,5 +1,7 @@
 /** CloudFormation calls come out of the allowance that users' own deployments share. */
+
 import { expect, test } from 'vitest';
+import { send } from '../../functions/engine/queue/messages.js';
 import {
   callsForFailedUpdate,
   callsForFunctionsUpdate,
@@ -9,9 +11,11 @@ import {
 } from '../../tools/bench/count-calls.js';
 import { isRestored } from '../../tools/bench/parts/restores.js';
 import { beanstalkCallsForWipe, callsForWipe } from '../../tools/bench/parts/wipes.js';
+import { operatorEngine } from './engine/install.js';
 import { beanstalkIncident } from './incidents/beanstalk.js';
 import { incidents } from './incidents/index.js';
 import { launchTemplateIncident } from './incidents/launch-template.js';
+import { startScenario } from './support/index.js';
 
 const between = (least, most) => (calls) => calls >= least && calls <= most;
 
@@ -54,6 +58,17 @@ test('an update that wipes eight environments takes 60 Beanstalk calls at most f
 test('while SQS accepts messages and loses its replies, their copies merge', async () => {
   const usual = await callsForWipe(0);
   expect(await callsForWipe(180_000)).toSatisfy(between(usual, 3 * usual));
+});
+
+test('so do messages for the same stack that differ only in their slots, from their first retry', async () => {
+  const { sandbox, user, create } = await startScenario();
+  await create('plain', { Resources: { Topic: { Type: 'AWS::SNS::Topic' } } });
+  const [engine, { StackId: stackId }] = [await operatorEngine(sandbox), await user.describeStack('plain')];
+  const before = sandbox.calls().length;
+  for (let slot = 1; slot <= 20; slot++) await send(engine, { kind: 'look', hop: 1, stackId, notBefore: slot }, 5_000);
+  await sandbox.settle();
+  const actions = sandbox.calls().map(({ action }) => action);
+  expect(actions.slice(before).filter((action) => action === 'cloudformation:DescribeStacks')).toHaveLength(1);
 });
 
 test.each([1, 2, 3, 4, 5, 6])(

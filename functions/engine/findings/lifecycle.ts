@@ -19,6 +19,9 @@ export function notifiedState({ finding }: Entry): string {
   return `${finding.outcome}/${finding.severity}`;
 }
 
+/** It equals no notified state, so that even a second failure is sent. */
+const superseded = 'superseded';
+
 export function isAcknowledged({ ack }: Pick<Entry, 'ack'>, now: number): boolean {
   return ack !== undefined && (ack.until === undefined || ack.until > now);
 }
@@ -77,13 +80,14 @@ function isOpenElsewhere({ told }: Entry, { notifier, member }: Settings): boole
 
 /**
  * Resolves a finding that may still stand but that the user has asked to ignore. No message is sent, unless the
- * finding is open elsewhere.
+ * finding is open elsewhere, or nobody has heard yet how a write for it ended.
  */
 export function dismiss({ report, entry }: ReportEntry, settings: Settings): void {
   if (entry.state !== 'open' || entry.claim) return;
   resolve({ report, entry }, `now ignores ${entry.finding.rule} on ${entry.finding.resource.logicalId}`);
   entry.finding.summary += ' Stackmend has been told to ignore this.';
-  if (!isOpenElsewhere(entry, settings)) update(entry, { told: notifiedState(entry) });
+  const isWriteUntold = entry.made && (entry.told ?? superseded) === superseded;
+  if (!isWriteUntold && !isOpenElsewhere(entry, settings)) update(entry, { told: notifiedState(entry) });
 }
 
 /** Stops following a finding for good. Whoever has been notified of it gets no further message. */
@@ -121,8 +125,7 @@ export function conclude(entry: Entry, finding: Finding, outcome: WriteOutcome):
   const { claim: claimed, made, manual = 'it has been tried', told } = entry;
   if (outcome === 'done') update(entry, { state: 'final', made: claimed?.command === 'undo' ? undefined : claimed });
   if (outcome === 'failed') update(entry, { made: made ?? claimed });
-  // `superseded` equals no notified state, so even a second failure is sent.
-  update(entry, { finding, manual, told: told && 'superseded', claim: undefined, queuedAt: undefined, ack: undefined });
+  update(entry, { finding, manual, told: told && superseded, claim: undefined, queuedAt: undefined, ack: undefined });
 }
 
 export function acknowledge(entry: Entry, until: number | undefined): void {

@@ -177,6 +177,18 @@ test.each([
   },
 );
 
+test('code that could not be named while the template was denied is named when the rollback fails again', async () => {
+  const { sandbox, user, create, failUpdate, first, second, open } = await start();
+  const allow = sandbox.intercept(({ action }) => (action === 'cloudformation:GetTemplate' ? 'deny' : undefined));
+  await create('app', appOf(first.properties));
+  await first.remove();
+  expect(await failUpdate('app', appOf(second.properties))).toBe('UPDATE_ROLLBACK_FAILED');
+  allow();
+  await user.continueRollback('app');
+  await sandbox.settle();
+  expect(open()).toMatchObject([{ severity: 'critical', ...naming(first.named) }]);
+});
+
 test('a rollback that fails on something else leaves it a warning', async () => {
   const { sandbox, create, failUpdate, first, open } = await start();
   await create('app', appOf(first.properties));

@@ -1,7 +1,7 @@
 /** The ledger's rows, one by one. */
 import { describe, expect, test } from 'vitest';
 import { failing, optionSettings } from '../support/index.js';
-import { day, first, other, rotated, second, startShop, token } from './shop.js';
+import { day, first, other, rotated, second, startAccount, startShop, token } from './shop.js';
 import { configured, inline, python } from './templates.js';
 
 describe('a name that vanishes', () => {
@@ -223,4 +223,14 @@ describe('UPDATE_FAILED', () => {
     expect([live(), ours()]).toEqual([{ ...declared, ...token }, ['lost repaired info']]);
     expect(reports().map(({ revision }) => revision)).toEqual([1, 2]);
   });
+});
+
+test('a name that the template dropped and a user set again, all before the first read, is not lost in silence', async () => {
+  const { user, seen, unseen, settle, told } = await startAccount({ assume: { historyProperties: 'masked' } });
+  await unseen(user.createStack('shop', configured({ ...first, TOKEN: 's3cr3t-declared' })));
+  await unseen(user.updateStack('shop', configured(first)));
+  await unseen(user.setVariables('shop', token));
+  await settle();
+  await seen(user.updateStack('shop', configured(second)));
+  expect(told()).toContain('lost held critical');
 });

@@ -1,7 +1,7 @@
 /** A stack update replaces the environment, and more happens before Stackmend has read the new one. */
 import { expect, test } from 'vitest';
 import { failing, optionSettings } from '../support/index.js';
-import { first, other, second, startAccount, token } from './shop.js';
+import { first, other, second, startAccount, startShop, token } from './shop.js';
 import { configured, environment, node, python } from './templates.js';
 
 const renamed = (declared, EnvironmentName = 'next') => configured(declared, { EnvironmentName });
@@ -88,3 +88,13 @@ test.each([true, false])(
     expect(live()).toEqual({ ...second, ...token });
   },
 );
+
+test('a restore whose reply was lost, and whose environment was then replaced, is followed by a new finding', async () => {
+  const { sandbox, user, seen, unseen, writes, told } = await startShop();
+  sandbox.intercept(({ action }) => (action === 'elasticbeanstalk:UpdateEnvironment' ? 'lose-reply' : undefined));
+  await user.updateStack('shop', configured(second));
+  await sandbox.runUntil(() => writes().length === 1);
+  await unseen();
+  await seen(user.updateStack('shop', renamed(second)).then(() => sandbox.settle({ only: 'aws' })));
+  expect(told()).toContain('lost held critical');
+});

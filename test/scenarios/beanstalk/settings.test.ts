@@ -163,3 +163,13 @@ test('the Cluster tier is told once as not checked, and never written to', async
   await sandbox.sweep();
   expect([told(), reports().length, writes()]).toEqual([['lost not-checked warning'], 1, []]);
 });
+
+test('a restore that fails after the stack was tagged off is told all the same', async () => {
+  const shop = await startShop();
+  await shop.user.updateStack('shop', configured(second));
+  await shop.untilStack('UPDATE_COMPLETE');
+  shop.controls.revertNextChange('shop');
+  await shop.sandbox.runUntil(() => shop.writes().length === 1);
+  await shop.seen(shop.user.updateStack('shop', configured(second), { tags: { 'stackmend:mode': 'off' } }));
+  expect(shop.findings()).toMatchObject([{ summary: expect.stringContaining('Could not restore TOKEN') }]);
+});

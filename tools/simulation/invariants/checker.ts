@@ -4,7 +4,7 @@ import type { DeleteLaunchTemplateVersionsRequest } from '@aws-sdk/client-ec2';
 import type { Version } from '../../../test/sandbox/aws/compute/launch-templates.js';
 import { type Call, isRead, isRepair } from '../call.js';
 import type { Outgoing } from '../clients.js';
-import { noteRecord, wasForgotten } from '../record/opt-outs.js';
+import { noteRecord } from '../record/opt-outs.js';
 import type { Tables } from '../record/tables.js';
 import { names, reportSentBy, type Told } from '../record/told.js';
 import { day, epoch, hour } from '../time.js';
@@ -102,8 +102,7 @@ export class InvariantChecker {
     );
     for (const name of written) {
       const isToldBy = (finding: Told): boolean => hasEnded(finding, environmentName) && names(finding, name);
-      const isMoot = (): boolean => update?.outcome === 'failed' && wasForgotten(history, write.at);
-      this.effects.push({ history, time: write.at, what: `wrote ${name} in ${environmentName}`, isToldBy, isMoot });
+      this.effects.push({ history, time: write.at, what: `wrote ${name} in ${environmentName}`, isToldBy });
     }
   }
 

@@ -13,8 +13,6 @@ export interface Effect {
   readonly what: string;
   readonly time: number;
   isToldBy(finding: Told): boolean;
-  /** It changed nothing in the end, and the user has since asked to hear no more. */
-  isMoot?(): boolean;
 }
 
 export function checkCovered(world: World, losses: readonly Loss[], effects: readonly Effect[]): void {
@@ -36,7 +34,7 @@ export function checkCovered(world: World, losses: readonly Loss[], effects: rea
       // A failed version that a good deployment has left behind is `info`, which goes to the topic and not to people.
       if (loss.kind !== 'version' || cover.severity !== 'info') checkDelivered(world, cover, told);
     }
-    for (const effect of effects.filter((one) => one.history === history && !one.isMoot?.())) {
+    for (const effect of effects.filter((one) => one.history === history)) {
       const cover = told.find((one) => one.since >= effect.time && effect.isToldBy(one));
       if (!cover)
         throw new Violation(2, `Stackmend ${effect.what} at ${formatTime(effect.time)}, and no finding says so.`);

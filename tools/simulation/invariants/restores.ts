@@ -25,6 +25,10 @@ export function checkRestore(
   for (const { OptionName: name = '', Value: value = '', Namespace } of change.OptionSettings ?? []) {
     const intended = intent.get(name);
     if (intended?.by !== 'bundle' && isInDeployedBundle(history, envUpdate, name, value)) continue;
+    if (intended?.by === 'bundle' && wasRestoredBefore(history, envUpdate, name, value)) {
+      log.count('limits', 'a restored value outranked a newer one from .ebextensions');
+      continue;
+    }
     const changed = envUpdatesOf(history, environmentName).findLast(
       ({ before, after }) => before[name] !== after[name],
     );
@@ -56,6 +60,12 @@ function isInDeployedBundle(history: StackHistory, { update }: ObservedUpdate, n
     (one) => one.update.change.VersionLabel && one.update.outcome === 'succeeded',
   );
   return value.includes('hush-bundle') && deployment?.after[name] === value && deployment.before[name] !== value;
+}
+
+function wasRestoredBefore(history: StackHistory, restore: ObservedUpdate, name: string, value: string): boolean {
+  return envUpdatesOf(history, restore.update.environmentName).some(
+    (one) => one !== restore && one.sender && one.after[name] === value && namesWritten(one).includes(name),
+  );
 }
 
 /** A name calls for one repair each time that someone else has changed it. */
