@@ -108,7 +108,7 @@ const interference: Interference<Change> = {
     const newest = updatesIn(events.filter((event) => event.time <= step.end)).at(-1);
     // Without permission, Beanstalk returns no events. Assume a collision: a needless delay costs less than a second
     // failed deployment.
-    if (!newest) return step.start < time + clockError;
+    if (!newest) return events.length === 0 || step.start < time + clockError;
     const isOwnUpdate = receipt ? newest.requestId === receipt : Math.abs(newest.start - time) < clockError;
     const ended = updatesIn(events.filter((event) => event.time < step.start - readyLag)).some(
       ({ start, outcome }) => start === newest.start && outcome !== 'open',

@@ -57,3 +57,17 @@ test('a name that is removed by hand stays removed', async () => {
   await seen(user.updateStack('shop', immutable(second)));
   expect([live(), told()]).toEqual([second, []]);
 });
+
+test("a deployment that fails late in the restore is owned up to, even while Beanstalk's events are denied", async () => {
+  const { sandbox, user, writes, told, untilStack } = await start();
+  await user.updateStack('shop', immutable(second));
+  await sandbox.runUntil(() => writes().length === 1);
+  await sandbox.advance(10 * 60_000);
+  const allow = sandbox.intercept(({ action }) => (action === 'elasticbeanstalk:DescribeEvents' ? 'deny' : undefined));
+  await user.updateStack('shop', immutable(first));
+  await untilStack('UPDATE_ROLLBACK_COMPLETE');
+  await sandbox.advance(60_000);
+  allow();
+  await sandbox.settle();
+  expect(told()).toContain('repair-blocked-deployment reported warning');
+});
