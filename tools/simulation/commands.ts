@@ -18,8 +18,8 @@ import type { Product, World } from './world.js';
 const commands = { apply, undo, pause, resume, purge, recover };
 export type CommandName = keyof typeof commands;
 
-/** `ok`: it did its work. Otherwise it failed, or was killed, at any point. */
-export type OnEnd = (ok: boolean) => void;
+/** `ok`: it did its work. Otherwise it failed, or was killed, at any point. `sent`: the operations that it called. */
+export type OnEnd = (ok: boolean, sent: readonly string[]) => void;
 
 export class Commands {
   /** All that the commands have printed. */
@@ -70,20 +70,22 @@ export class Commands {
     const profile = `operator ${this.profiles.size + 1}`;
     const command = { name, overridesHold: false };
     const invocation = { name: profile, stackId: undefined, skew: 0, deadline: Infinity, answered: [], command };
+    const sent: string[] = [];
     let isAlive = true;
     const end = (how: string): void => {
       isAlive = false;
       log.note(profile, `${name} ${how}`);
       log.count('commands', `${name} ${how}`);
-      onEnd(how === 'ran');
+      onEnd(how === 'ran', sent);
     };
     const kill = (): unknown => isAlive && end('was killed');
     const caller = { accessKey: this.accessKey, invocation, kill, isAlive: () => isAlive };
-    const aws = awsOf(this.product, (call, attempts) =>
-      this.network.send(caller, call, attempts).finally(() => {
+    const aws = awsOf(this.product, (call, attempts) => {
+      sent.push(call.operation);
+      return this.network.send(caller, call, attempts).finally(() => {
         this.active = invocation;
-      }),
-    );
+      });
+    });
     this.profiles.set(profile, aws);
 
     const run = ({ install, ...connection }: Connection) => {

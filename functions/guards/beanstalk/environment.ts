@@ -117,7 +117,8 @@ function hashOfOtherOptions(options: readonly ConfigurationOptionSetting[]): str
   const others = options
     .filter(({ Namespace }) => holdsSecrets(Namespace) === undefined && !Namespace?.startsWith('aws:cloudformation:'))
     .map(({ Namespace, ResourceName, OptionName, Value = '' }) =>
-      JSON.stringify([Namespace, ResourceName, OptionName, Value]),
+      // A list, such as of subnets, may come back in another order.
+      JSON.stringify([Namespace, ResourceName, OptionName, Value.split(/\s*,\s*/).sort()]),
     );
   return createHash('sha256').update(others.sort().join()).digest('base64');
 }
@@ -165,6 +166,8 @@ export const updateSchema = z.object({
   error: z.nullable(z.string()),
   /** It ran under the Immutable policy, which replaces the instances. */
   immutable: z.optional(z.boolean()),
+  /** It deployed an application version, perhaps together with a change of configuration. */
+  deploys: z.optional(z.boolean()),
   /** The name of its environment, where that has since been replaced by the one that was read. */
   replacedEnvironment: z.optional(z.string()),
 });
@@ -234,6 +237,7 @@ function note(update: Update, event: BeanstalkEvent): void {
   if (!isAboutUpdate(event)) return;
   update.requestId ??= requestId;
   if (patterns.immutable.test(message)) update.immutable = true;
+  if (patterns.deployment.test(message) || patterns.deployed.test(message)) update.deploys = true;
   if (update.kind !== 'configuration') update.kind = kindFrom(message, update) ?? update.kind;
   if (patterns.success.test(message) && update.outcome === 'open') update.outcome = 'succeeded';
   if (patterns.failure.test(message)) update.outcome = 'failed';

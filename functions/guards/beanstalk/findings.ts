@@ -51,6 +51,7 @@ const doubts: Record<Doubt, string> = {
   preset: 'the earlier value may have come from the platform or from .ebextensions',
   deployment:
     'the earlier value may have come with an application deployment, and a later one may have changed or removed it',
+  'deployed-value': 'an application deployment may have brought the present value, through .ebextensions',
   unread: 'there is no read of it from before the stack update',
 };
 

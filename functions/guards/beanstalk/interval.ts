@@ -104,7 +104,8 @@ export function intervalOf(previous: Read | null, read: Read, known: History): I
     }),
     lastExternal: attributed.findLast(({ author }) => mayBeExternal(author))?.update.start,
     externalOnly: firstExternal >= 0 && doubtOf() === 'unexplained',
-    deployment: authors.includes('deployment') || read.deploying === true,
+    deployment:
+      authors.includes('deployment') || read.updates.some(({ deploys }) => deploys) || read.deploying === true,
     newPlatform,
     doubt: doubtOf(),
     hidden: hiddenOf(),

@@ -33,6 +33,8 @@ export function applyRead(ledger: Ledger, interval: Interval): Ledger {
     for (const { name } of previous) if (!setByHand.has(name)) unsure.add(name);
   }
   const deployed = new Set(ledger.deployed);
+  // A restored value is set through the API, so a deployment can no longer take it away.
+  for (const { name, manual } of ledger.debts) if (manual && named(repairs.flat(), name)?.to) setByHand.add(name);
   const covered = [...(ledger.covered ?? [])];
   const discrepancies: Discrepancy[] = [];
   const optionsChanged = (ledger.read?.otherOptions ?? read.otherOptions) !== read.otherOptions;
@@ -62,7 +64,14 @@ export function applyRead(ledger: Ledger, interval: Interval): Ledger {
       continue;
     }
     if (discrepancy && is && isPresetOverLoss(discrepancy, is, deployed.has(name) && !setByHand.has(name), interval)) {
-      discrepancies.push({ ...discrepancy, ...changedIn(interval, discrepancy), vanished: false });
+      const doubt = discrepancy.laterDoubt ?? discrepancy.doubt ?? 'deployed-value';
+      discrepancies.push({
+        ...discrepancy,
+        ...changedIn(interval, discrepancy),
+        vanished: false,
+        doubt,
+        laterDoubt: null,
+      });
       continue;
     }
     const transition = {
@@ -126,7 +135,7 @@ function mark(names: Set<string>, name: string, marked: boolean): void {
   else names.delete(name);
 }
 
-/** Whether a deployment has brought a preset in place of a value that is still to be restored, and that outranks it. */
+/** Whether a deployment has brought a preset in place of a value that is still to be restored. Either may be meant. */
 function isPresetOverLoss(
   { name, earlier }: Discrepancy,
   is: Variable,
@@ -188,12 +197,15 @@ function afterChange(transition: Transition, interval: Interval): Discrepancy {
   const manual = keepsLostValue || (discrepancy ? discrepancy.manual : wasManual(transition, operations[0]));
   // A value that nobody was seen to set may have come from `.ebextensions`, which the deployment may have changed.
   const mayBeOutdated = deployment && (deployed || (manual && !setByHand));
+  // Removing a variable uncovers its value from `.ebextensions`, which then looks as if it had been set by hand.
+  const mayBeNewer = deployment && manual && is !== null && !operations.some((one) => mayHaveWritten(one, name, is));
+  const deploymentDoubt = mayBeNewer ? 'deployed-value' : mayBeOutdated ? 'deployment' : null;
   return {
     name,
     earlier: discrepancy && !keepsLostValue ? discrepancy.earlier : was,
     manual,
     vanished: !is || (!keepsLostValue && discrepancy?.vanished === true),
-    doubt: openDoubt ?? doubt ?? (mayBeOutdated ? 'deployment' : null) ?? (unsure ? 'declaration' : null),
+    doubt: openDoubt ?? doubt ?? deploymentDoubt ?? (unsure ? 'declaration' : null),
     laterDoubt: null,
     ...changedIn(interval, discrepancy),
   };

@@ -74,6 +74,7 @@ const doubtSchema = z.enum([
   'preset',
   'unread',
   'deployment',
+  'deployed-value',
 ]);
 export type Doubt = z.infer<typeof doubtSchema>;
 

@@ -28,6 +28,8 @@ const eventLag = 300_000;
 const settingsLag = 30_000;
 /** An immutable update can take half an hour. One that has run for this long is taken to be stuck. */
 const longestUpdate = 45 * 60_000;
+/** For this long, an update whose events show no end is taken to be running. Later, the events may only be lagging. */
+const surelyRunning = 60_000;
 
 /** The previous read, from which the events are listed. */
 export interface Since extends Pick<Read, 'environmentId' | 'environmentName' | 'marker' | 'madeAfter'> {
@@ -92,6 +94,8 @@ export async function trustedRead(
   }
   const after = await requireEnvironment(aws, { id });
   if (!running && after.status !== 'Ready') throw notReady(after);
+  // The pending settings could be the next update's, and the deployed ones then include this one.
+  if (running && pending && Math.max(now, after.updated) > running.start + surelyRunning) throw notReady(after);
   const newest = markerOf(listed) ?? from;
   const again = await readEvents(aws, id, newest.time);
   if (after.status !== status || !isDeepStrictEqual(markerOf(again.events) ?? from, newest)) {

@@ -37,6 +37,19 @@ describe('a change of another option', () => {
     expect([shop.live(), shop.told()]).toEqual([{ ...second, ...token }, ['lost repaired info']]);
   });
 
+  test('that only reorders a list holds it', async () => {
+    const shop = await startShop();
+    const setSubnets = (Value) =>
+      shop.user.beanstalk.updateEnvironment({
+        EnvironmentName: 'shop',
+        OptionSettings: [{ Namespace: 'aws:ec2:vpc', OptionName: 'Subnets', Value }],
+      });
+    await shop.seen(setSubnets('subnet-a,subnet-b'));
+    await wipe(shop);
+    await shop.seen(setSubnets('subnet-b, subnet-a'));
+    expect([shop.live(), shop.told()]).toEqual([second, ['lost held critical']]);
+  });
+
   test('to the value that it had holds it: that update may have been to remove the variable', async () => {
     const shop = await startShop();
     await shop.seen(setMaxSize(shop, '3'));
@@ -71,12 +84,55 @@ describe("a deployment's .ebextensions", () => {
   const preset = { TOKEN: 's3cr3t-preset' };
   const build = { BUILD: 's3cr3t-build' };
 
-  test('that fill the place of a lost variable do not end its restore', async () => {
+  test('that fill the place of a lost variable hold its restore: either value may be meant', async () => {
     const shop = await startShop();
     await wipe(shop);
     await shop.seen(deploy(shop, 'v1', preset));
-    expect(shop.live()).toEqual({ ...second, ...token });
-    expect(shop.told().at(-1)).toBe('overwritten repaired info');
+    expect([shop.live(), shop.writes()]).toEqual([{ ...second, ...preset }, []]);
+    expect(shop.told().at(-1)).toBe('overwritten held warning');
+  });
+
+  test('whose value a removal uncovered do not have their next value overwritten with it', async () => {
+    const shop = await startShop();
+    await shop.seen(deploy(shop, 'v1', preset));
+    await shop.seen(shop.user.removeVariables('shop', ['TOKEN']));
+    expect(shop.live()).toEqual({ ...first, ...preset });
+    await shop.unseen(deploy(shop, 'v2', { TOKEN: 's3cr3t-newer' }));
+    await shop.unseen(shop.user.updateStack('shop', configured(second)));
+    await shop.settle();
+    expect([shop.live().TOKEN, shop.writes()]).toEqual(['s3cr3t-newer', []]);
+  });
+
+  describe('in a version that the stack deploys together with its settings', () => {
+    async function deployWithStack(shop, label, declared) {
+      const { ApplicationName } = await shop.user.environment('shop');
+      await shop.user.beanstalk.createApplicationVersion({ ApplicationName, VersionLabel: label });
+      const template = structuredClone(configured(declared));
+      template.Resources.Environment.Properties.VersionLabel = label;
+      await shop.seen(shop.user.updateStack('shop', template));
+    }
+
+    test('do not get back a variable that they dropped', async () => {
+      const shop = await startShop({ byHand: first });
+      await shop.seen(deploy(shop, 'v1', build));
+      await deployWithStack(shop, 'v2', second);
+      expect([shop.live(), shop.told()]).toEqual([second, ['lost held critical']]);
+    });
+
+    test('do not hold a variable that was seen to be set by hand', async () => {
+      const shop = await startShop();
+      await deployWithStack(shop, 'v1', second);
+      expect([shop.live(), shop.told()]).toEqual([{ ...second, ...token }, ['lost repaired info']]);
+    });
+
+    test('do not hold one from before the install, once it has been restored', async () => {
+      const shop = await startShop({ install: false });
+      await shop.sandbox.install();
+      await shop.settle();
+      await shop.seen(shop.user.updateStack('shop', configured(second)));
+      await deployWithStack(shop, 'v1', first);
+      expect([shop.live(), shop.told()]).toEqual([{ ...first, ...token }, Array(2).fill('lost repaired info')]);
+    });
   });
 
   test('are no proof that another update, read together with them, left the lost variable alone', async () => {

@@ -1,4 +1,5 @@
 /** Sees every call that a function makes, and holds each to the invariants at the moment that AWS deals with it. */
+import type { ContinueUpdateRollbackInput } from '@aws-sdk/client-cloudformation';
 import type { PutItemInput, UpdateItemOutput } from '@aws-sdk/client-dynamodb';
 import type { DeleteLaunchTemplateVersionsRequest } from '@aws-sdk/client-ec2';
 import type { Version } from '../../../test/sandbox/aws/compute/launch-templates.js';
@@ -53,6 +54,10 @@ export class InvariantChecker {
       return checkRecreation(this.world, call);
     if ((command === 'undo' || command === 'recover') && call.service === 's3') return this.seeObjectWrite(call);
     if (command === 'recover' && call.action === 'cloudformation:ContinueUpdateRollback') {
+      const { StackName }: Partial<ContinueUpdateRollbackInput> = call.input;
+      const history = this.world.groundTruth.stack(StackName);
+      if (!history) throw new Violation(10, `${call.invocation.name} continued ${StackName}, which is no root stack.`);
+      checkNotPaused(this.world, call, history);
       return this.world.log.count('repairs', 'rollbacks continued');
     }
     throw new Violation(4, `${call.invocation.name} made a write that no repair calls for: ${call.action}.`);

@@ -9,6 +9,7 @@ import { names, toldOf } from '../record/told.js';
 import { variablesIn } from '../record/variables.js';
 import { codeAt } from '../users/objects.js';
 import type { World } from '../world.js';
+import { checkNotPaused } from './rest.js';
 import { namesWritten } from './restores.js';
 import { Violation } from './violation.js';
 
@@ -50,9 +51,12 @@ export function checkUndoneRestore(
   }
 }
 
-export function checkRecreation({ platform }: World, { input, invocation }: Call): void {
+export function checkRecreation(world: World, write: Call): void {
+  const { input, invocation } = write;
   const { LaunchTemplateId, LaunchTemplateData }: Partial<CreateLaunchTemplateVersionRequest> = input;
-  const versions = platform.controls.launchTemplates().find(({ id }) => id === LaunchTemplateId)?.versions ?? [];
+  const versions = world.platform.controls.launchTemplates().find(({ id }) => id === LaunchTemplateId)?.versions ?? [];
+  const history = world.groundTruth.stack(versions[0]?.origin.operation?.rootStackId);
+  if (history) checkNotPaused(world, write, history);
   if (versions.some(({ deleted, data }) => deleted && data.UserData === LaunchTemplateData?.UserData)) return;
   throw new Violation(10, `${invocation.name} made a version that is like none that was deleted.`);
 }

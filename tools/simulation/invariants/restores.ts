@@ -1,7 +1,7 @@
 /** Invariants 1 and 5, for a write to an environment. */
 import type { Call } from '../call.js';
 import type { ObservedUpdate, StackHistory } from '../record/ground-truth.js';
-import { envUpdatesOf, intentOf, isFailedValue } from '../record/intent.js';
+import { envUpdatesOf, intentOf, isBundled, isFailedValue } from '../record/intent.js';
 import { wasInNewBaseline } from '../record/opt-outs.js';
 import { namespaceOf, variablesIn } from '../record/variables.js';
 import { formatTime } from '../trace-log.js';
@@ -32,7 +32,8 @@ export function checkRestore(
     const changed = envUpdatesOf(history, environmentName).findLast(
       ({ before, after }) => before[name] !== after[name],
     );
-    const mayBeBack = (intended?.value === undefined && intended?.by !== 'hand') || changed?.before[name] === value;
+    const wasWiped = changed?.author === 'cloudformation' && changed.before[name] === value;
+    const mayBeBack = wasWiped || (isFailedValue(history, intent, name, value) && changed?.author !== 'user');
     if (intended?.value !== value && mayBeBack && wasInNewBaseline(history, environmentName, name, value)) {
       log.count('limits', 'a variable was restored to a baseline taken after a purge or the tag off');
       continue;
@@ -59,7 +60,7 @@ function isInDeployedBundle(history: StackHistory, { update }: ObservedUpdate, n
   const deployment = envUpdatesOf(history, update.environmentName).findLast(
     (one) => one.update.change.VersionLabel && one.update.outcome === 'succeeded',
   );
-  return value.includes('hush-bundle') && deployment?.after[name] === value && deployment.before[name] !== value;
+  return isBundled(value) && deployment?.after[name] === value && deployment.before[name] !== value;
 }
 
 function wasRestoredBefore(history: StackHistory, restore: ObservedUpdate, name: string, value: string): boolean {

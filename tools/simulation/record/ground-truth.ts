@@ -41,7 +41,7 @@ export interface StackHistory {
   readonly statuses: Status[];
   readonly operations: Operation[];
   readonly envUpdates: ObservedUpdate[];
-  /** When each `stackmend purge` ended, however it ended. */
+  /** When each `stackmend purge` ended, unless it failed before it could erase anything. */
   readonly purges: number[];
   /** Each time that Stackmend stored a read of it at rest, and whether it then took it to be tagged `off`. */
   readonly reads: { readonly time: number; readonly isOff: boolean }[];

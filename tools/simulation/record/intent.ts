@@ -43,12 +43,8 @@ export function intentOf(history: StackHistory, environment: string): Intent {
     const operation = operationOf(history, envUpdate);
     const by = envUpdate.update.change.VersionLabel ? byBundle : byHand;
     if (envUpdate.author === 'user') steps.push({ time: envUpdate.start, take: () => by(intendedValues, envUpdate) });
-    if (envUpdate.author === 'cloudformation' && operation) {
-      steps.push({
-        time: envUpdate.start,
-        take: () => byTemplate(intendedValues, envUpdate, standingAfter(operation)),
-      });
-    }
+    if (envUpdate.author !== 'cloudformation' || !operation) continue;
+    steps.push({ time: envUpdate.start, take: () => byTemplate(intendedValues, envUpdate, standingAfter(operation)) });
   }
   for (const operation of history.operations.filter(({ status }) => status === 'UPDATE_COMPLETE')) {
     const own = envUpdates.findLast(
@@ -60,14 +56,20 @@ export function intentOf(history: StackHistory, environment: string): Intent {
       steps.push({ time, take: () => intendedValues.set(name, { value: undefined, by: 'template', since: time }) });
     }
   }
+  for (const envUpdate of envUpdates) {
+    const { outcome, change } = envUpdate.update;
+    if (envUpdate.author === 'cloudformation' && outcome === 'succeeded' && change.VersionLabel)
+      steps.push({ time: envUpdate.start, take: () => byBundle(intendedValues, envUpdate) });
+  }
   for (const step of steps.sort((one, other) => one.time - other.time)) step.take();
   return intendedValues;
 }
 
-function byHand(intendedValues: Map<string, Intended>, { update, before, start: since }: ObservedUpdate): void {
+function byHand(intendedValues: Map<string, Intended>, { update, before, after, start: since }: ObservedUpdate): void {
   for (const name of Object.keys(variablesIn(update.change.OptionsToRemove))) {
     const intended = intendedValues.get(name);
-    if (name in before) intendedValues.set(name, { value: undefined, by: 'hand', since });
+    if (isBundled(after[name])) intendedValues.set(name, { value: after[name], by: 'bundle', since });
+    else if (name in before) intendedValues.set(name, { value: undefined, by: 'hand', since });
     else if (intended) intendedValues.set(name, { ...intended, waived: true });
   }
   for (const [name, value] of Object.entries(variablesIn(update.change.OptionSettings))) {
@@ -82,8 +84,13 @@ function byBundle(intendedValues: Map<string, Intended>, { before, after, start:
   for (const name of Object.keys({ ...before, ...after }).filter((one) => before[one] !== after[one])) {
     const { by, value, waived } = intendedValues.get(name) ?? {};
     const isOutranked = value !== undefined && !waived && (by === 'hand' || by === 'template');
-    if (!isOutranked) intendedValues.set(name, { value: after[name], by: 'bundle', since });
+    if (isOutranked || ![before[name], after[name]].some(isBundled)) continue;
+    intendedValues.set(name, { value: isBundled(after[name]) ? after[name] : undefined, by: 'bundle', since });
   }
+}
+
+export function isBundled(value: string | undefined): boolean {
+  return value?.includes('hush-bundle') === true;
 }
 
 /** The template wins, but only with a value that still stands when its operation is over. */

@@ -4,6 +4,7 @@ import { buckets } from '../config.js';
 import { secret, type UserContext, userData } from './context.js';
 import { uploadCode, uploadTemplate } from './objects.js';
 import type { StackSpec } from './stack-spec.js';
+import { newBundle } from './variables.js';
 
 const declarable = ['LOG_LEVEL', 'LOG_LEVEL', 'FEATURE', 'TIMEOUT', 'COUNTRY'];
 const platforms = ['Node.js 22', 'Python 3.12'].map((runtime) => `64bit Amazon Linux 2023 v6.6.0 running ${runtime}`);
@@ -54,8 +55,20 @@ export async function edited(ctx: UserContext, given: StackSpec): Promise<StackS
   const spec = config.users.tag && rng.chance(0.4) ? { ...given, tags: rng.pick(tagChoices) } : given;
   if (rng.chance(0.08)) return { ...spec, note: secret(ctx, 'parameter') };
   const [set, api] = [await editedSet(ctx, spec.set), await editedApi(ctx, spec.api)];
-  const next = editedShop(ctx, { ...spec, set, api, web: editedWeb(ctx, spec.web) });
+  const next = await withNewVersion(ctx, editedShop(ctx, { ...spec, set, api, web: editedWeb(ctx, spec.web) }));
   return rng.chance(0.3) ? editedShop(ctx, next) : next;
+}
+
+/** At times the stack deploys an application version in the same update as its new settings. */
+async function withNewVersion(ctx: UserContext, spec: StackSpec): Promise<StackSpec> {
+  const { shop } = spec;
+  if (!shop || !ctx.config.users.bundleVariables || !ctx.rng.chance(0.4)) return spec;
+  const { Environments = [] } = await ctx.user.beanstalk.describeEnvironments({ EnvironmentNames: [shop.name] });
+  const ApplicationName = Environments.find(({ Status }) => Status === 'Ready')?.ApplicationName;
+  if (!ApplicationName) return spec;
+  const { label } = newBundle(ctx);
+  await ctx.user.beanstalk.createApplicationVersion({ ApplicationName, VersionLabel: label });
+  return { ...spec, shop: { ...shop, version: label } };
 }
 
 async function editedSet(ctx: UserContext, set: StackSpec['set']): Promise<StackSpec['set']> {

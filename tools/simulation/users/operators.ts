@@ -72,7 +72,8 @@ export function operatorActions(history: StackHistory, ctx: UserContext, command
       name: 'stackmend purge',
       weight: 2,
       async act({ groundTruth, now }) {
-        commands.start('purge', name, {}, () => {
+        commands.start('purge', name, {}, (ok, sent) => {
+          if (!ok && !sent.some((operation) => /^(PutItem|DeleteItem|BatchWriteItem)$/.test(operation))) return;
           for (const one of groundTruth.histories) if (one.name === name) one.purges.push(now());
         });
         return '';

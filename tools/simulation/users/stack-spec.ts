@@ -20,6 +20,8 @@ export interface StackSpec {
         readonly immutable: boolean;
         readonly template?: Variables;
         readonly inline: Variables;
+        /** The application version, where the stack deploys one. */
+        readonly version?: string;
       }
     | undefined;
   /** A StackSet, named after the stack. A new `description` makes it read its template again. */
@@ -127,6 +129,7 @@ function shopOf({ shop, hidden }: StackSpec): Record<string, object> {
         ...common,
         ...source,
         EnvironmentName: shop.name,
+        ...(shop.version && { VersionLabel: shop.version }),
         OptionSettings: [...options(shop.inline), ...(shop.immutable ? [immutablePolicy] : [])],
       },
     },

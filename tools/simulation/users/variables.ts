@@ -10,6 +10,15 @@ const names = ['COUNTRY', 'COUNTRY', 'API_KEY', 'API_KEY', 'TOKEN', 'TOKEN', 'FE
 /** The names in `.ebextensions`. Users and templates set one of them too. */
 const bundled = ['BUILD', 'COUNTRY'];
 
+/** The label of a new application version, and the variables in its `.ebextensions`. */
+export function newBundle(ctx: UserContext): { label: string; variables: Variables } {
+  const label = ctx.unique('build');
+  const brought = bundled.filter(() => ctx.config.users.bundleVariables && ctx.rng.chance(0.6));
+  const variables = Object.fromEntries(brought.map((name) => [name, secret(ctx, 'bundle')]));
+  ctx.platform.controls.bundleVariables(label, variables);
+  return { label, variables };
+}
+
 function valueFor(ctx: UserContext, name: string): string {
   const arn = name === 'TOKEN' && ctx.rng.chance(0.6) ? 'arn:aws:secretsmanager:us-east-1:123456789012:secret:' : '';
   return arn + secret(ctx, 'hand');
@@ -75,10 +84,7 @@ export function variableActions({ stable: { shop } }: StackHistory): readonly Ac
       name: 'deploy an application',
       weight: 6,
       async act(ctx) {
-        const label = ctx.unique('build');
-        const brought = bundled.filter(() => ctx.config.users.bundleVariables && ctx.rng.chance(0.6));
-        const variables = Object.fromEntries(brought.map((name) => [name, secret(ctx, 'bundle')]));
-        ctx.platform.controls.bundleVariables(label, variables);
+        const { label, variables } = newBundle(ctx);
         await ctx.user.deployApplication(environment, label);
         return `${environment} ${JSON.stringify(variables)}`;
       },

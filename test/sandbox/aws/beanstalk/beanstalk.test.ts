@@ -114,6 +114,10 @@ test("a version's .ebextensions replace the last one's, and rank below what was 
   set(aws, { Z: '1' });
   aws.settle();
   expect(deploy('v2', { X: '2', Z: '2' })).toEqual({ ...declared, X: '2', Z: '1' });
+  const OptionsToRemove = ['X', 'Z'].map((OptionName) => ({ Namespace: VARIABLES, OptionName }));
+  aws.beanstalk('UpdateEnvironment', { ...env, OptionsToRemove });
+  aws.settle();
+  expect(aws.controls.variables('prod')).toEqual({ ...declared, X: '2', Z: '2' });
 });
 
 test('a held environment refuses updates until its time is up', () => {

@@ -11,6 +11,7 @@ import {
   platformDefaults,
   withBundle,
   withoutVariables,
+  withUncovered,
 } from './options.js';
 
 export interface Environment {
@@ -203,7 +204,8 @@ export class Environments {
     const base = change.wipes ? merge(presets, withoutVariables(options).values()) : options;
     const settings = change.OptionSettings ?? [];
     const emptied = this.account.assume.emptyValueRemoves ? settings.filter(({ Value }) => !Value) : [];
-    return merge(merge(base, settings, change.OptionsToRemove), [], emptied);
+    const merged = merge(merge(base, settings, change.OptionsToRemove), [], emptied);
+    return withUncovered(merged, bundle, change.OptionsToRemove);
   }
 
   private finish(environment: Environment, update: EnvironmentUpdate, reverts = false): void {

@@ -26,10 +26,20 @@ export function withoutVariables(options: Options): Options {
 
 /**
  * After a deployment, whose `.ebextensions` take the place of the last one's. Documented: a value that was set through
- * the API outranks them. Inferred: a variable goes when the files no longer have it.
+ * the API outranks them, and one from the files goes when a new version's files lack it.
  */
 export function withBundle(options: Options, previous: Options, next: Options): Options {
   return new Map([...next, ...[...options].filter(([key, setting]) => previous.get(key) !== setting)]);
+}
+
+/** Documented: a setting that is removed is loaded again from `.ebextensions`, if they have it. */
+export function withUncovered(
+  options: Options,
+  bundle: Options,
+  removals: readonly OptionSpecification[] = [],
+): Options {
+  const removed = removals.map(keyOf);
+  return new Map([...[...bundle].filter(([key]) => removed.includes(key)), ...options]);
 }
 
 export function valuesIn(options: Options, namespace: string): Record<string, string> {
