@@ -18,23 +18,25 @@ export class Paused extends Refusal {
   }
 }
 
-/** Throws `RetryLater` or `Refusal`, or the error of a read that failed. */
-export async function checkPreconditions(
+/** Commits the claim, then checks. Throws `RetryLater` or `Refusal`, or the error of a call that failed. */
+export async function commitAndCheck(
   session: StackSession,
   repair: Repair<unknown, unknown>,
   changes: readonly unknown[],
   context: Context,
 ): Promise<void> {
-  const started = session.engine.now();
-  const ready = await Promise.allSettled([repair.ready(changes, context)]);
-  const lastStarted = session.engine.now();
-  // The check for rest is among the last, so that it is the freshest. An operation that has begun explains whatever
-  // the others found, so its error goes first.
-  const last = await Promise.allSettled([
-    requireRestAndNoPause(session),
+  // Only a stack operation changes what a stack owns, and the last check rules one out. So this need not be fresh.
+  const [committed, owned] = await Promise.allSettled([
+    session.commit(),
     requireOwn(session, context.resource, changes.map(repair.target)),
   ]);
-  for (const check of [...last, ...ready]) if (check.status === 'rejected') throw check.reason;
+  if (committed.status === 'rejected') throw committed.reason;
+  const started = session.engine.now();
+  const [ready] = await Promise.allSettled([repair.ready(changes, context)]);
+  const lastStarted = session.engine.now();
+  // Last, so that it is the freshest; and an operation that has begun explains whatever the others found.
+  await requireRestAndNoPause(session);
+  for (const check of [owned, ready]) if (check.status === 'rejected') throw check.reason;
   const now = session.engine.now();
   if (now > started + freshMilliseconds.all || now > lastStarted + freshMilliseconds.last) {
     throw new RetryLater('The checks before the write took too long to be trusted');

@@ -14,7 +14,7 @@ import { contextsOf } from '../state/guard-context.js';
 import { sourceOf } from '../state/record.js';
 import type { StackSession } from '../state/session.js';
 import { watchedAs } from './plan.js';
-import { checkPreconditions } from './preconditions.js';
+import { commitAndCheck } from './preconditions.js';
 import { type Claimed, recordResult } from './read-back.js';
 
 /** Changes to one resource, which are made in one call. */
@@ -58,8 +58,7 @@ export async function writeOnce(session: StackSession, plan: RepairPlan, operato
     throw cause;
   };
   try {
-    await session.commit();
-    await checkPreconditions(session, repair, changes, context);
+    await commitAndCheck(session, repair, changes, context);
   } catch (error) {
     return withdraw(error);
   }

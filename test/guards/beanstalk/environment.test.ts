@@ -94,3 +94,37 @@ describeShared('the Beanstalk readers, on recorded replies', () => {
     expect(environment.platform.split('::')[1]).toBe(PlatformArn.split('::')[1]);
   });
 });
+
+describe('a read during a change of configuration, while the events show no end of it', () => {
+  const start = Date.UTC(2030, 0, 1);
+  const events = [
+    [start + 5000, "Updating environment web's configuration settings."],
+    [start, 'Environment update is starting.'],
+  ].map(([time, Message]) => ({ EventDate: new Date(time), Message }));
+  const option = { Namespace: 'aws:elasticbeanstalk:application:environment', OptionName: 'A', Value: '1' };
+
+  async function readAt(age, changedAfter) {
+    const ids = { EnvironmentId: 'e-1', EnvironmentName: 'web', ApplicationName: 'app' };
+    const aws = replying({
+      Environments: [{ ...ids, Status: 'Updating', DateUpdated: new Date(start + changedAfter) }],
+      Events: events,
+      ConfigurationSettings: ['deployed', 'pending'].map((DeploymentStatus) => ({
+        DeploymentStatus,
+        OptionSettings: [option],
+      })),
+    });
+    const environment = await findEnvironment(aws, { id: 'e-1' });
+    return trustedRead(environment, null, { aws, now: start + age }, { after: 0, during: 'any' });
+  }
+
+  test('is trusted in its first minute', async () => {
+    expect((await readAt(30_000, 0)).variables).toEqual([{ name: 'A', secret: false, value: '1' }]);
+  });
+
+  test.each([
+    ["the function's clock", 115_000, 0],
+    ["Beanstalk's clock", 30_000, 114_000],
+  ])('is not once it may have ended, by %s', async (_, age, changedAfter) => {
+    await expect(readAt(age, changedAfter)).rejects.toThrow(RetryLater);
+  });
+});

@@ -170,5 +170,5 @@ test('a failed repair that is applied again names the environment that has repla
   const reports = () => shop.reports().filter((report) => report.id === id);
   await run({ ...shop, reports }, 'apply');
   expect(shop.live('next')).toEqual({ ...second, ...token });
-  expect(reports().at(-1).findings).toMatchObject([{ outcome: 'repaired', resource: { physicalId: 'next' } }]);
+  expect(reports().at(-1).findings.at(-1)).toMatchObject({ outcome: 'repaired', resource: { physicalId: 'next' } });
 });

@@ -24,8 +24,8 @@ export const mutations: ReadonlyMap<string, Mutation> = new Map([
     'claim',
     {
       folder: 'functions/engine',
-      rule: { pattern: 'await $SESSION.commit();', precedes: { pattern: 'await checkPreconditions($$$);' } },
-      replacement: '',
+      rule: { pattern: '$SESSION.commit()', ...insideFunction('commitAndCheck') },
+      replacement: 'undefined',
     },
   ],
   // A read of an environment is believed, whatever update it was in the middle of.
