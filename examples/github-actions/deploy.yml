@@ -44,4 +44,4 @@ jobs:
       # After a failed deployment too: a rollback is what leaves things wrong.
       - name: Wait for repairs
         if: ${{ !cancelled() && steps.deploy.outcome != 'skipped' }}
-        run: npx --no-install stackmend wait "$STACK" --timeout 20m
+        run: npx --no-install stackmend wait "$STACK" --timeout 45m
