@@ -67,7 +67,9 @@ function decide(discrepancy: Discrepancy, state: VariableState): Decision {
 function decideDeclared(discrepancy: Discrepancy, declared: Declared, state: VariableState): Decision {
   const { live, settled, operations } = state;
   // The earlier value is only known to be right after a single failed operation: a successful one may have changed it.
-  const undone = operations.length === 1 && operations[0]?.outcome !== 'succeeded';
+  // So may one of several tries, where it applied the declared value over one that was set by hand.
+  const tries = discrepancy.manual ? operations.flatMap(({ failed }) => failed) : [];
+  const undone = operations.length === 1 && operations[0]?.outcome !== 'succeeded' && tries.length <= 1;
   // With no earlier value, going back would remove a name that the template declares.
   const doubt = discrepancy.doubt ?? (undone && discrepancy.earlier ? null : 'declaration');
   if (!live && declared.value !== '') return { kind: 'repair', problem: 'dropped', doubt, awaitsOperation: !settled };

@@ -94,8 +94,9 @@ export async function trustedRead(
   }
   const after = await requireEnvironment(aws, { id });
   if (!running && after.status !== 'Ready') throw notReady(after);
-  // The pending settings could be the next update's, and the deployed ones then include this one.
-  if (running && pending && Math.max(now, after.updated) > running.start + surelyRunning) throw notReady(after);
+  // If the update has ended unseen, the deployed settings include it. `deploying` allows for that only in a deployment.
+  const isDeploying = running?.kind === 'deployment' && !pending;
+  if (running && !isDeploying && Math.max(now, after.updated) > running.start + surelyRunning) throw notReady(after);
   const newest = markerOf(listed) ?? from;
   const again = await readEvents(aws, id, newest.time);
   if (after.status !== status || !isDeepStrictEqual(markerOf(again.events) ?? from, newest)) {

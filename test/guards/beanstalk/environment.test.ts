@@ -95,10 +95,13 @@ describeShared('the Beanstalk readers, on recorded replies', () => {
   });
 });
 
-describe('a read during a change of configuration, while the events show no end of it', () => {
+describe.each([
+  ["Updating environment web's configuration settings.", ['deployed', 'pending']],
+  ['Immutable deployment policy enabled.', ['deployed']],
+])('a read during an update whose events end in "%s"', (message, sets) => {
   const start = Date.UTC(2030, 0, 1);
   const events = [
-    [start + 5000, "Updating environment web's configuration settings."],
+    [start + 5000, message],
     [start, 'Environment update is starting.'],
   ].map(([time, Message]) => ({ EventDate: new Date(time), Message }));
   const option = { Namespace: 'aws:elasticbeanstalk:application:environment', OptionName: 'A', Value: '1' };
@@ -108,7 +111,7 @@ describe('a read during a change of configuration, while the events show no end 
     const aws = replying({
       Environments: [{ ...ids, Status: 'Updating', DateUpdated: new Date(start + changedAfter) }],
       Events: events,
-      ConfigurationSettings: ['deployed', 'pending'].map((DeploymentStatus) => ({
+      ConfigurationSettings: sets.map((DeploymentStatus) => ({
         DeploymentStatus,
         OptionSettings: [option],
       })),

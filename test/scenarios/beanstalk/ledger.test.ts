@@ -234,3 +234,11 @@ test('a name that the template dropped and a user set again, all before the firs
   await seen(user.updateStack('shop', configured(second)));
   expect(told()).toContain('lost held critical');
 });
+
+test('a value set by hand, which one failed try replaced with the declared one and the next wiped, is held', async () => {
+  const { user, seen, told } = await startShop({ byHand: { LEVEL: 's3cr3t-by-hand' } });
+  for (const declared of [{ ...first, OTHER: 's3cr3t-new' }, {}]) {
+    await seen(user.updateStack('shop', failing(configured(declared)), { DisableRollback: true }));
+  }
+  expect(told().filter((one) => one.startsWith('lost'))).toEqual(['lost held critical']);
+});

@@ -172,3 +172,16 @@ test('a failed repair that is applied again names the environment that has repla
   expect(shop.live('next')).toEqual({ ...second, ...token });
   expect(reports().at(-1).findings.at(-1)).toMatchObject({ outcome: 'repaired', resource: { physicalId: 'next' } });
 });
+
+test('a repair that failed is not undone once a later one has brought its result', async () => {
+  const shop = await startShop({ template: inline(first), byHand: first });
+  const leave = (variables) => shop.user.updateStack('shop', failing(inline({ ...first, ...variables })));
+  await leave(token);
+  await shop.untilStack('UPDATE_ROLLBACK_COMPLETE');
+  await shop.seen(shop.controls.revertNextChange('shop'));
+  expect(shop.told()).toEqual(['leftover failed critical']);
+  const { id } = shop.reports().at(-1);
+  await shop.seen(leave(rotated));
+  const reports = () => shop.reports().filter((report) => report.id === id);
+  expect([shop.live(), await run({ ...shop, reports }, 'undo')]).toEqual([first, []]);
+});

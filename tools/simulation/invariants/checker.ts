@@ -17,6 +17,7 @@ import {
   checkUndoneRestore,
   type ObjectWrite,
   objectOf,
+  passedForRecovery,
 } from './commands.js';
 import type { Effect } from './covered.js';
 import { checkDeletion } from './deletions.js';
@@ -32,6 +33,8 @@ export class InvariantChecker {
   expectsQuiet = false;
   private readonly deleted = new Set<Version>();
   private readonly objectWrites: ObjectWrite[] = [];
+  /** The objects to which a write was tried that S3 did not make. */
+  private readonly unsentKeys = new Set<string>();
   /** What the object held that the call in hand writes to. */
   private displaced: string | undefined;
 
@@ -46,6 +49,7 @@ export class InvariantChecker {
     checkCallForSecrets(this.tables, call);
     checkNotExpired(this.tables, call);
     if (this.expectsQuiet) this.checkQuiet(call);
+    if (isRepair(call) && !call.reply && call.service === 's3') this.unsentKeys.add(objectOf(call).key);
     if (!isRepair(call) || !call.reply) return;
     if (call.action === 'elasticbeanstalk:UpdateEnvironment') return this.seeRestore(call);
     if (call.action === 'ec2:DeleteLaunchTemplateVersions') return this.seeDeletion(call);
@@ -159,7 +163,13 @@ export class InvariantChecker {
     const history = world.groundTruth.histories.findLast(({ name }) => key.startsWith(`${name}-`));
     if (!history) throw new Violation(10, `${write.invocation.name} wrote to ${key}, which no stack reads.`);
     const made = { history, before, after: world.platform.controls.objectText(bucket, key) };
-    checkObjectWrite(write, made, this.objectWrites);
+    if (
+      write.invocation.command?.name === 'undo' &&
+      this.unsentKeys.has(key) &&
+      passedForRecovery(made, this.objectWrites)
+    )
+      world.log.count('limits', "another update's result passed for a repair, and was undone");
+    else checkObjectWrite(write, made, this.objectWrites);
     checkNotPaused(world, write, history);
     // S3 keeps deleted code as a noncurrent version.
     if (before !== undefined && made.after !== undefined) await checkStored(this.tables, write, [[btoa(before)]]);

@@ -73,6 +73,11 @@ export function objectOf({ input }: Outgoing): { bucket: string; key: string } {
   return { bucket, key };
 }
 
+/** Whether an undo displaced the good template, which no `recover` had put in place of what it wrote. */
+export function passedForRecovery({ history, before, after }: ObjectWrite, earlier: readonly ObjectWrite[]): boolean {
+  return before === history.goodTemplate && !earlier.some((one) => one.before === after && one.after === before);
+}
+
 /** `recover` writes what a rollback needs; `undo` writes what an earlier `recover` displaced. */
 export function checkObjectWrite(write: Call, made: ObjectWrite, earlier: readonly ObjectWrite[]): void {
   const { history, before, after } = made;

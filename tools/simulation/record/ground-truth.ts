@@ -44,7 +44,7 @@ export interface StackHistory {
   /** When each `stackmend purge` ended, unless it failed before it could erase anything. */
   readonly purges: number[];
   /** Each time that Stackmend stored a read of it at rest, and whether it then took it to be tagged `off`. */
-  readonly reads: { readonly time: number; readonly isOff: boolean }[];
+  readonly reads: { readonly time: number; readonly isOff: boolean; readonly isRelease: boolean }[];
   /** What the last successful operation that deployed its StackSet gave it. */
   goodTemplate?: string | undefined;
 }

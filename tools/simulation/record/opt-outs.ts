@@ -14,11 +14,12 @@ export function standingTags({ first, operations }: StackHistory, time: number):
 }
 
 /** Tags are read only with the stack, so when one takes effect depends on when Stackmend could read it. */
-export function noteRecord({ groundTruth }: World, { action, input, reply, at }: Call): void {
+export function noteRecord({ groundTruth }: World, { action, input, reply, at, invocation }: Call): void {
   const { Item }: Partial<PutItemInput> = input;
   const summary = action === 'dynamodb:PutItem' && reply ? (Item?.summary?.S ?? '') : '';
   if (!/"(restedAt|dormant)"/.test(summary)) return;
-  groundTruth.stack(Item?.sk?.S)?.reads.push({ time: at, isOff: summary.includes('"dormant":"off"') });
+  const isOff = summary.includes('"dormant":"off"');
+  groundTruth.stack(Item?.sk?.S)?.reads.push({ time: at, isOff, isRelease: invocation.isRelease === true });
 }
 
 /** Whether the tags in effect have passed this test at any time from `since` on. */
@@ -26,8 +27,11 @@ export function wasTagged(history: StackHistory, since: number, test: (tags: Tag
   const { operations, reads } = history;
   const later = operations.filter(({ end }) => end >= since);
   // Of a stack that is first read in a failed state, the failed update's tags are all that can be known.
-  const firstRead = reads[0]?.time ?? Infinity;
-  const shown = later.filter(({ start, end }) => start < firstRead && firstRead < end).flatMap(({ tries }) => tries);
+  // The released commit took them at any read.
+  const unaware = reads.filter(({ isRelease }, index) => index === 0 || isRelease);
+  const shown = later
+    .filter(({ start, end }) => unaware.some(({ time }) => start < time && time < end))
+    .flatMap(({ tries }) => tries);
   const standing = [since, ...later.map(({ end }) => end)].map((time) => standingTags(history, time));
   return [...standing, ...shown.map(({ tags }) => tags)].some(test);
 }

@@ -1,18 +1,15 @@
 /** Users and lifecycle rules that overwrite and delete what a rollback reads from S3. */
+import { hash } from 'node:crypto';
 import { S3 } from '@aws-sdk/client-s3';
 import { unparsableTemplate } from '../../../test/scenarios/support/failures.js';
 import type { StackHistory } from '../record/ground-truth.js';
 import { type Action, secret, type UserContext } from './context.js';
 import type { S3Location } from './stack-spec.js';
 
-async function upload(
-  { client, rng, groundTruth }: UserContext,
-  { bucket, key }: S3Location,
-  Body: string,
-): Promise<string | undefined> {
-  // Under KMS, an ETag says nothing of the content. It is a known limit that a copy under KMS passes for a change.
-  const isCopy = groundTruth.histories.some(({ goodTemplate }) => goodTemplate === Body);
-  const ServerSideEncryption = !isCopy && rng.chance(0.15) ? 'aws:kms' : undefined;
+async function upload({ client }: UserContext, { bucket, key }: S3Location, Body: string): Promise<string | undefined> {
+  // Under KMS, an ETag says nothing of the content. One content in eight is under KMS, and so are its copies: it is a
+  // known limit that a copy with other encryption passes for a change.
+  const ServerSideEncryption = /^[01]/.test(hash('md5', Body)) ? 'aws:kms' : undefined;
   return (await client(S3).putObject({ Bucket: bucket, Key: key, Body, ServerSideEncryption })).VersionId;
 }
 
