@@ -57,6 +57,8 @@ export interface Draft<Change = never> {
   readonly change?: Change;
   /** Why the engine leaves a `planned` change alone: it waits for the operation to settle, or for `apply`. */
   readonly awaits?: 'operation' | 'operator';
+  /** What `apply` warns of, as it does of a hold, if it would make a `planned` change before that is due. */
+  readonly ifApplied?: string;
   /** It says only that there is no earlier snapshot to compare with. `stackmend scan` says that once, for all. */
   readonly lacksSnapshot?: boolean;
   /** Other words for `stackmend scan`, where these speak of a repair or of what Stackmend has stored. */

@@ -30,8 +30,8 @@ export async function planRepair(
   const parts = entriesOf(session.record, source)
     .filter((located) => located.entry.state === 'open' && changes?.has(located.entry.key) && isChosen(located))
     .map((located) => {
-      const { change, outcome, summary, resource = watch.resource } = changes?.get(located.entry.key) ?? {};
-      const doubt = outcome === 'held' ? summary : undefined;
+      const { change, outcome, summary, ifApplied, resource = watch.resource } = changes?.get(located.entry.key) ?? {};
+      const doubt = outcome === 'held' ? summary : ifApplied;
       return { ...located, change, doubt, resource: resourceOf(resource, session.stackId) };
     });
   return parts.length > 0 ? { guard: guard.id, repair: guard.repair, resource: watch.resource, parts } : undefined;

@@ -55,6 +55,9 @@ const doubts: Record<Doubt, string> = {
   unread: 'there is no read of it from before the stack update',
 };
 
+const beforeRetry =
+  "The stack is in a failed state. A retry that finds the environment already updated will not set the template's values again.";
+
 export function draftsOf(evaluation: Evaluation, awaits: Awaits, region: string): Draft<Change>[] {
   const { read, candidates, replaced, unreadLosses, snapshot } = evaluation;
   const findings = groups(candidates, candidateKey);
@@ -123,6 +126,7 @@ function repairDraft(
     summary: `${happened}${cost} The earlier state is stored, and can be put back${when}.`,
     nextSteps: problem === 'lost' ? [declareThem] : [],
     ...(first && { awaits: first }),
+    ...(first === 'operation' && (problem === 'leftover' || problem === 'failed-value') && { ifApplied: beforeRetry }),
   };
 }
 

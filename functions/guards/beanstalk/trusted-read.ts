@@ -80,7 +80,8 @@ export async function trustedRead(
   const marker = markerOf(events) ?? from;
   const updates = updatesIn(eventsAfter(from, events));
   const age = now - (events.findLast(isAboutUpdate)?.time ?? 0);
-  if (updates.at(-1)?.outcome === 'open' && age < eventLag) {
+  // A long update logs nothing for a while, so its end is dated by the environment.
+  if (updates.at(-1)?.outcome === 'open' && Math.min(age, now - environment.updated) < eventLag) {
     throw new RetryLater(`Beanstalk has not yet told the end of an update of environment ${name}`);
   }
 

@@ -106,10 +106,10 @@ describe.each([
   ].map(([time, Message]) => ({ EventDate: new Date(time), Message }));
   const option = { Namespace: 'aws:elasticbeanstalk:application:environment', OptionName: 'A', Value: '1' };
 
-  async function readAt(age, changedAfter) {
+  async function readAt(age, changedAfter, Status = 'Updating') {
     const ids = { EnvironmentId: 'e-1', EnvironmentName: 'web', ApplicationName: 'app' };
     const aws = replying({
-      Environments: [{ ...ids, Status: 'Updating', DateUpdated: new Date(start + changedAfter) }],
+      Environments: [{ ...ids, Status, DateUpdated: new Date(start + changedAfter) }],
       Events: events,
       ConfigurationSettings: sets.map((DeploymentStatus) => ({
         DeploymentStatus,
@@ -129,5 +129,9 @@ describe.each([
     ["Beanstalk's clock", 30_000, 114_000],
   ])('is not once it may have ended, by %s', async (_, age, changedAfter) => {
     await expect(readAt(age, changedAfter)).rejects.toThrow(RetryLater);
+  });
+
+  test('waits for the end to be listed, where the environment has only just become Ready', async () => {
+    await expect(readAt(1_510_000, 1_500_000, 'Ready')).rejects.toThrow('has not yet told the end');
   });
 });

@@ -149,6 +149,14 @@ describe('a doubt that the finding does not show', () => {
     expect(shop.live()).toEqual(second);
   });
 
+  test("is shown before a failed update's variable is removed while that update may still be retried", async () => {
+    const shop = await startShop({ template: inline(first), byHand: first });
+    const template = failing(inline({ ...first, ...token }));
+    await shop.seen(shop.user.updateStack('shop', template, { DisableRollback: true }));
+    expect(shop.told()).toEqual(['leftover planned warning']);
+    expect((await shown(shop)).proposals).toMatchObject([{ hold: expect.stringContaining('A retry') }]);
+  });
+
   test('is shown before a failed repair is applied again', async () => {
     const shop = await startShop();
     await shop.user.updateStack('shop', configured(second));
