@@ -215,8 +215,10 @@ function decideAll(
       retired = retired.filter(({ name, operation }) => name !== discrepancy.name || !concerns(discrepancy, operation));
     }
     if (decision.kind === 'replaced') replaced.push(discrepancy);
-    if (decision.kind === 'undecided') open.push(discrepancy);
-    if (decision.kind !== 'repair' || (reset && ['lost', 'preset'].includes(decision.problem))) continue;
+    const isReset = reset && decision.kind === 'repair' && ['lost', 'preset'].includes(decision.problem);
+    // Until the operation settles, the tags are those of an earlier read, and an update since may have removed `reset`.
+    if (decision.kind === 'undecided' || (isReset && !settled)) open.push(discrepancy);
+    if (decision.kind !== 'repair' || isReset) continue;
     open.push(discrepancy);
     candidates.push({ ...decision, discrepancy, declared: named(declared ?? [], discrepancy.name) !== null });
   }

@@ -167,6 +167,9 @@ function isAccepted(transition: Transition, interval: Interval): boolean {
   if (interval.operations.length === 0) return true;
   if (interval.operations.some((operation) => mayHaveWritten(operation, name, is))) return false;
   if (isSame(is, covered)) return false;
+  // If the update was CloudFormation's after all, this is a preset that its wipe uncovered.
+  const isDeclared = interval.operations.some(({ after }) => after && named(after, name));
+  if (interval.doubt === 'author' && was && !isDeclared) return false;
   if (interval.lastExternal !== undefined || interval.doubt === 'history') return true;
   // A new preset is accepted unless it displaced a value that may have been set by hand, which outranks presets.
   return (interval.deployment || interval.newPlatform) && !setByHand && (!was || deployed);

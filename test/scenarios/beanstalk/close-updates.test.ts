@@ -92,6 +92,18 @@ describe("a deployment's .ebextensions", () => {
     expect(shop.told().at(-1)).toBe('overwritten held warning');
   });
 
+  test("are not taken for a new value of the user's where it is unclear whose update uncovered them", async () => {
+    const shop = await startShop();
+    await shop.seen(deploy(shop, 'v1', preset));
+    await shop.user.updateStack('shop', configured(second));
+    await shop.sandbox.runUntil(async () => (await shop.user.environment('shop')).Status === 'Updating');
+    await shop.user.cancelUpdate('shop');
+    await shop.unseen(shop.controls.revertNextChange('shop'));
+    await shop.settle();
+    expect(shop.live().TOKEN).toBe(preset.TOKEN);
+    expect(shop.told()).toContain('overwritten held warning');
+  });
+
   test('whose value a removal uncovered do not have their next value overwritten with it', async () => {
     const shop = await startShop();
     await shop.seen(deploy(shop, 'v1', preset));

@@ -193,3 +193,12 @@ test('a repair that failed is not undone once a later one has brought its result
   const reports = () => shop.reports().filter((report) => report.id === id);
   expect([shop.live(), await run({ ...shop, reports }, 'undo')]).toEqual([first, []]);
 });
+
+test('the tag reset forgets no loss in a failed state, since an update that was not read may have removed it', async () => {
+  const { user, seen, unseen, live } = await startShop({ stack: tagged('reset') });
+  await unseen(user.updateStack('shop', configured(first), tagged('merge')));
+  await unseen(user.updateStack('shop', failing(configured(second)), { DisableRollback: true }));
+  await seen();
+  await seen(user.rollBack('shop'));
+  expect(live()).toEqual({ ...first, ...token });
+});

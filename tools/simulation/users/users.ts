@@ -14,7 +14,11 @@ import { createStack, stackActions } from './stacks.js';
 import { variableActions } from './variables.js';
 import { versionActions } from './versions.js';
 
+/** A command can send a report again, which an operator would answer again, for as long as SNS loses its replies. */
+const mostResponses = 40;
+
 export class Users {
+  private responded = 0;
   /** Absent in a run without operators, and while the release is installed. */
   commands: Commands | undefined;
   private readonly ctx: UserContext;
@@ -60,7 +64,7 @@ export class Users {
     const { ctx, commands } = this;
     const history = ctx.groundTruth.stack(stackId);
     const actions = history && commands ? responses(history, ctx, commands).filter(({ weight }) => weight > 0) : [];
-    if (history && actions.length > 0)
+    if (history && actions.length > 0 && this.responded++ < mostResponses)
       await this.perform(ctx.rng.weighted(actions.map((one) => [one.weight, one])), history);
   }
 
