@@ -63,7 +63,8 @@ export function applyRead(ledger: Ledger, interval: Interval): Ledger {
         );
       continue;
     }
-    if (discrepancy && is && isPresetOverLoss(discrepancy, is, deployed.has(name) && !setByHand.has(name), interval)) {
+    const wasDeployed = deployed.has(name) && !setByHand.has(name);
+    if (discrepancy && is && isPresetOverLoss(discrepancy, { was, is, wasDeployed }, interval)) {
       const doubt = discrepancy.laterDoubt ?? discrepancy.doubt ?? 'deployed-value';
       discrepancies.push({
         ...discrepancy,
@@ -137,13 +138,14 @@ function mark(names: Set<string>, name: string, marked: boolean): void {
 
 /** Whether a deployment has brought a preset in place of a value that is still to be restored. Either may be meant. */
 function isPresetOverLoss(
-  { name, earlier }: Discrepancy,
-  is: Variable,
-  wasDeployed: boolean,
-  interval: Interval,
+  discrepancy: Discrepancy,
+  { was, is, wasDeployed }: Pick<Transition, 'was'> & { readonly is: Variable; readonly wasDeployed: boolean },
+  { deployment, lastExternal, read, operations }: Interval,
 ): boolean {
-  const { deployment, lastExternal, read, operations } = interval;
+  const { name, earlier } = discrepancy;
   if (!earlier || wasDeployed || !deployment || lastExternal !== undefined || !read.complete) return false;
+  // A stack update may have wiped a newer value, which `afterChange` keeps.
+  if (was && operations.length > 0 && hasExternalDoubt(discrepancy)) return false;
   return !operations.some((operation) => mayHaveWritten(operation, name, is));
 }
 
@@ -172,7 +174,8 @@ function isAccepted(transition: Transition, interval: Interval): boolean {
   if (interval.doubt === 'author' && was && !isDeclared) return false;
   if (interval.lastExternal !== undefined || interval.doubt === 'history') return true;
   // A new preset is accepted unless it displaced a value that may have been set by hand, which outranks presets.
-  return (interval.deployment || interval.newPlatform) && !setByHand && (!was || deployed);
+  const wasPreset = !was || (deployed && !hasExternalDoubt(discrepancy));
+  return (interval.deployment || interval.newPlatform) && !setByHand && wasPreset;
 }
 
 export function mayHaveWritten({ before, failed, after }: StackUpdate, name: string, variable: Variable): boolean {
@@ -186,6 +189,10 @@ export function mayHaveWritten({ before, failed, after }: StackUpdate, name: str
  */
 const externalDoubts: readonly Doubt[] = ['both', 'stale', 'author', 'hidden', 'history', 'environment', 'platform'];
 
+function hasExternalDoubt(discrepancy: Discrepancy | null): boolean {
+  return externalDoubts.some((doubt) => doubt === (discrepancy?.laterDoubt ?? discrepancy?.doubt));
+}
+
 /** Opens or updates the discrepancy of a variable whose change was not accepted. */
 function afterChange(transition: Transition, interval: Interval): Discrepancy {
   const { operations, doubt, deployment } = interval;
@@ -194,9 +201,7 @@ function afterChange(transition: Transition, interval: Interval): Discrepancy {
   // The value that just went may have been set by hand. If keeping the older `earlier` would now close the discrepancy,
   // that value would be lost with no finding, so it becomes `earlier` instead.
   const keepsLostValue =
-    was !== null &&
-    externalDoubts.some((one) => one === openDoubt) &&
-    (!discrepancy?.earlier || isSame(is, discrepancy.earlier));
+    was !== null && hasExternalDoubt(discrepancy) && (!discrepancy?.earlier || isSame(is, discrepancy.earlier));
   const manual = keepsLostValue || (discrepancy ? discrepancy.manual : wasManual(transition, operations[0]));
   // A value that nobody was seen to set may have come from `.ebextensions`, which the deployment may have changed.
   const mayBeOutdated = deployment && (deployed || (manual && !setByHand));
@@ -238,7 +243,7 @@ function afterNoChange(
   const openDoubt = discrepancy.laterDoubt ?? discrepancy.doubt;
   if (openDoubt) {
     // Even with a doubt of another kind, record that someone may since have set the live value on purpose.
-    const mayBeByHand = is !== null && lastExternal !== undefined && !externalDoubts.includes(openDoubt);
+    const mayBeByHand = is !== null && lastExternal !== undefined && !hasExternalDoubt(discrepancy);
     return mayBeByHand ? { ...discrepancy, laterDoubt: 'both' } : discrepancy;
   }
   // A later template may have dropped the name, or given it a newer value that no read saw.

@@ -104,6 +104,19 @@ describe("a deployment's .ebextensions", () => {
     expect(shop.told()).toContain('overwritten held warning');
   });
 
+  test("do not hide that a wipe took a value which may have been the user's", async () => {
+    const shop = await startShop({ byHand: first, assume: { historyProperties: 'absent' } });
+    await shop.seen(deploy(shop, 'v1', preset));
+    await shop.unseen(shop.user.updateStack('shop', failing(configured(second))));
+    await shop.unseen(shop.user.setVariables('shop', token));
+    await shop.settle();
+    await shop.unseen(shop.user.updateStack('shop', configured(second)));
+    await shop.unseen(deploy(shop, 'v2', preset));
+    await shop.settle();
+    expect(shop.live().TOKEN).toBe(preset.TOKEN);
+    expect(shop.told()).toContain('overwritten held warning');
+  });
+
   test('whose value a removal uncovered do not have their next value overwritten with it', async () => {
     const shop = await startShop();
     await shop.seen(deploy(shop, 'v1', preset));
