@@ -38,11 +38,11 @@ export function checkUndoneRestore(
       repair.before[name] === written[name] &&
       variablesIn(repair.update.change.OptionSettings)[name] === undo.before[name];
     if (repairs.some(takesBack)) continue;
-    // Where its writer died, a repair counts as made if its result shows, although another update may have brought that.
+    // Where its writer died, a repair counts as made if its result shows, although other updates may have brought that.
     const isToldOf = toldOf(world, history).some((one) => one.outcome === 'repaired' && names(one, name));
-    const broughtAbout = ({ before, after }: ObservedUpdate): boolean =>
-      before[name] === written[name] && after[name] === undo.before[name];
-    if (isToldOf && history.envUpdates.some(broughtAbout)) {
+    const others = history.envUpdates.filter((one) => one !== undo && one.before[name] !== one.after[name]);
+    const first = others.findIndex(({ before }) => before[name] === written[name]);
+    if (isToldOf && first >= 0 && others.slice(first).some(({ after }) => after[name] === undo.before[name])) {
       world.log.count('limits', "another update's result passed for a repair, and was undone");
       continue;
     }
