@@ -239,7 +239,10 @@ const causes: Record<Problem, (them: string) => string> = {
  */
 function resultOf(change: Change, read: Read, { receipt, overdue }: SentWrite, region: string): RepairResult {
   const ownUpdate = read.updates.find(({ requestId }) => requestId === receipt);
-  const wrong = change.edits.filter(({ name, to }) => !isSame(named(read.variables, name), to));
+  // Removing a variable uncovers its value in `.ebextensions`, if it has one.
+  const isUncovered = ({ name, from, to }: Edit): boolean =>
+    !to && ownUpdate?.outcome === 'succeeded' && !isSame(named(read.variables, name), from);
+  const wrong = change.edits.filter((edit) => !isSame(named(read.variables, edit.name), edit.to) && !isUncovered(edit));
   if (ownUpdate?.outcome === 'failed') {
     return {
       ...failedResult(change, "Beanstalk's update failed", region),

@@ -117,6 +117,14 @@ describe("a deployment's .ebextensions", () => {
     expect(shop.told()).toContain('overwritten held warning');
   });
 
+  test("that show once a failed update's variable is removed do not make that repair a failure", async () => {
+    const shop = await startShop({ byHand: first, assume: { rollbackWipes: false } });
+    await shop.user.updateStack('shop', failing(configured({ ...first, ...token })));
+    await shop.untilStack('UPDATE_ROLLBACK_COMPLETE');
+    await shop.seen(deploy(shop, 'v1', preset));
+    expect([shop.live(), shop.told()]).toEqual([{ ...first, ...preset }, ['leftover repaired info']]);
+  });
+
   test('whose value a removal uncovered do not have their next value overwritten with it', async () => {
     const shop = await startShop();
     await shop.seen(deploy(shop, 'v1', preset));

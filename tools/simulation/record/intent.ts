@@ -58,7 +58,9 @@ export function intentOf(history: StackHistory, environment: string): Intent {
   }
   for (const envUpdate of envUpdates) {
     const { outcome, change } = envUpdate.update;
-    if (envUpdate.author === 'cloudformation' && outcome === 'succeeded' && change.VersionLabel)
+    const deploys = envUpdate.author === 'cloudformation' && change.VersionLabel;
+    const uncovers = envUpdate.author === 'stackmend' && change.OptionsToRemove?.length;
+    if (outcome === 'succeeded' && (deploys || uncovers))
       steps.push({ time: envUpdate.start, take: () => byBundle(intendedValues, envUpdate) });
   }
   for (const step of steps.sort((one, other) => one.time - other.time)) step.take();
