@@ -58,9 +58,9 @@ function decide(discrepancy: Discrepancy, state: VariableState): Decision {
   if (!live) return { kind: 'repair', problem: 'lost', doubt, awaitsOperation: false };
   const failed = holdsFailedValue(live, state.operations);
   if (failed !== false) return revert(discrepancy, doubt ?? (failed ? null : 'incomparable'), settled);
-  // Either a preset has appeared, or someone has set the missing variable again.
-  if (!discrepancy.earlier || discrepancy.vanished) return { kind: 'closed' };
-  const presetDoubt = doubt ?? (state.setByHand ? null : 'preset');
+  // A preset has appeared. Where the variable was missing meanwhile, a deployment may have brought it on purpose.
+  if (!discrepancy.earlier) return { kind: 'closed' };
+  const presetDoubt = doubt ?? (discrepancy.vanished ? 'deployed-value' : state.setByHand ? null : 'preset');
   return { kind: 'repair', problem: 'preset', doubt: presetDoubt, awaitsOperation: !settled };
 }
 

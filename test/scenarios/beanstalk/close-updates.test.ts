@@ -137,12 +137,12 @@ describe("a deployment's .ebextensions", () => {
   });
 
   describe('in a version that the stack deploys together with its settings', () => {
-    async function deployWithStack(shop, label, declared) {
+    async function deployWithStack(shop, label, declared, edit = (template) => template) {
       const { ApplicationName } = await shop.user.environment('shop');
       await shop.user.beanstalk.createApplicationVersion({ ApplicationName, VersionLabel: label });
       const template = structuredClone(configured(declared));
       template.Resources.Environment.Properties.VersionLabel = label;
-      await shop.seen(shop.user.updateStack('shop', template));
+      await shop.seen(shop.user.updateStack('shop', edit(template)));
     }
 
     test('do not get back a variable that they dropped', async () => {
@@ -150,6 +150,15 @@ describe("a deployment's .ebextensions", () => {
       await shop.seen(deploy(shop, 'v1', build));
       await deployWithStack(shop, 'v2', second);
       expect([shop.live(), shop.told()]).toEqual([second, ['lost held critical']]);
+    });
+
+    test('do not close the loss of a variable where a rollback leaves their value in its place', async () => {
+      const shop = await startShop({ stack: { tags: { 'stackmend:beanstalk': 'warn' } } });
+      await shop.seen(shop.user.updateStack('shop', configured(second)));
+      shop.controls.bundleVariables('v1', preset);
+      await deployWithStack(shop, 'v1', { ...second, TOKEN: 's3cr3t-failed' }, failing);
+      expect(shop.live()).toEqual({ ...second, ...preset });
+      expect(shop.told()).toContain('overwritten held warning');
     });
 
     test('do not hold a variable that was seen to be set by hand', async () => {

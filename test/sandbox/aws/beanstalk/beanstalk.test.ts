@@ -47,6 +47,15 @@ test.each([
   expect(aws.controls.variables('prod')).toEqual({ PYTHONPATH: expect.any(String), ...variables });
 });
 
+test('an inline option that is taken out is not set again where it had gone', () => {
+  const aws = deployed();
+  aws.controls.assume.inlineUpdateWipes = true;
+  aws.beanstalk('UpdateEnvironment', { ...env, OptionsToRemove: [{ Namespace: VARIABLES, OptionName: 'I' }] });
+  aws.settle();
+  aws.update(resources({ A: '1' }, { J: '1' }));
+  expect(aws.controls.variables('prod')).toEqual({ PYTHONPATH: expect.any(String), A: '1', J: '1' });
+});
+
 test('an update is asynchronous, shows a draft, and is followed by its request id', () => {
   const aws = deployed();
   aws.bus.length = 0;

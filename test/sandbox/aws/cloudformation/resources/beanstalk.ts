@@ -2,7 +2,7 @@ import { z } from 'zod';
 import type { Account } from '../../account.js';
 import type { Applications } from '../../beanstalk/applications.js';
 import type { Change, Environments } from '../../beanstalk/environments.js';
-import { merge, platformDefaults } from '../../beanstalk/options.js';
+import { merge, type Options, platformDefaults, valuesIn } from '../../beanstalk/options.js';
 import { differ, optionalText, type Provider, read, type Task } from '../provider.js';
 import type { Steps } from '../steps.js';
 import { type Fields, validationError } from '../template.js';
@@ -49,7 +49,7 @@ export function beanstalkProviders(
     templates.set(name, { platform, options, created: templates.get(name)?.created ?? account.date() });
   }
 
-  function changeOf({ properties, origin }: Task, previous: Fields, edited: boolean): Change {
+  function changeOf({ properties, origin }: Task, previous: Fields, live: Options, edited: boolean): Change {
     const { ApplicationName, TemplateName, OptionSettings: inline, ...wanted } = read(schema, properties);
     const changed = (...names: string[]): boolean => differ(names, previous, properties);
     const VersionLabel = changed('VersionLabel') ? wanted.VersionLabel : undefined;
@@ -61,7 +61,9 @@ export function beanstalkProviders(
     const applies = TemplateName && (wipes || newTemplate);
     const template = applies ? applications.template(ApplicationName, TemplateName) : undefined;
     // Documented: an inline option that is taken out keeps its value.
-    const takenOut = wipes && !newTemplate ? read(schema, previous).OptionSettings : [];
+    const takenOut = (wipes && !newTemplate ? read(schema, previous).OptionSettings : []).filter(
+      ({ Namespace, OptionName, Value = '' }) => valuesIn(live, Namespace)[OptionName] === Value,
+    );
     return {
       VersionLabel,
       wipes,
@@ -124,7 +126,7 @@ export function beanstalkProviders(
         const settings = settingsOf(task.properties);
         const { applied = settings, tried = settings } = templateSettings.get(EnvironmentName) ?? {};
         if (task.origin.kind !== 'rollback') templateSettings.set(EnvironmentName, { applied, tried: settings });
-        const change = changeOf(task, previous, settings !== applied || settings !== tried);
+        const change = changeOf(task, previous, environment.options, settings !== applied || settings !== tried);
         const update = environments.update(environment, change, task.origin, account.uuid());
         yield* until(() => update.outcome !== 'running');
         if (update.outcome === 'succeeded') {
