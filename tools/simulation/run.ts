@@ -108,6 +108,8 @@ async function idle(world: World, tables: Tables, duration: number): Promise<voi
   const { timeline, log, platform } = world;
   log.note('clock', `${Math.round(duration / day)} days pass`);
   await timeline.run(day / 2);
+  // The alarm is answered long before a dead letter expires.
+  redriveNotifications(world);
   if (world.faultsOn) await sweep(world);
   await timeline.run(duration - day / 2);
   // Work that was given up, such as reading a write back, would not in truth be left until its items expire.

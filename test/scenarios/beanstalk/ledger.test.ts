@@ -242,3 +242,23 @@ test('a value set by hand, which one failed try replaced with the declared one a
   }
   expect(told().filter((one) => one.startsWith('lost'))).toEqual(['lost held critical']);
 });
+
+test('a restore whose reply was lost, and that a user removes just after its read-back, is not missed later', async () => {
+  const { sandbox, user, unseen, settle, writes, told } = await startShop();
+  let readsLeft = Infinity;
+  sandbox.intercept(({ action }) => {
+    if (action.endsWith(':UpdateEnvironment')) return 'lose-reply';
+    if (action.endsWith(':DescribeConfigurationSettings') && readsLeft-- <= 0) return 'throttle';
+  });
+  await user.updateStack('shop', configured(second));
+  await sandbox.runUntil(() => writes().length === 1);
+  await unseen();
+  readsLeft = 1;
+  await sandbox.runUntil(() => readsLeft < 0);
+  await unseen(user.removeVariables('shop', ['TOKEN']));
+  readsLeft = Infinity;
+  await settle();
+  await sandbox.advance(100 * day, { schedules: false });
+  await sandbox.sweep();
+  expect(told()).toEqual(['lost repaired info']);
+});

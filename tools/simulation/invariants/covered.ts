@@ -38,7 +38,12 @@ export function checkCovered(world: World, losses: readonly Loss[], effects: rea
       const cover = told.find((one) => one.since >= effect.time && effect.isToldBy(one));
       if (!cover)
         throw new Violation(2, `Stackmend ${effect.what} at ${formatTime(effect.time)}, and no finding says so.`);
-      if (cover.outcome !== 'resolved') checkDelivered(world, cover, told);
+      // The notifier sends nothing of a failure that is resolved before people have heard of it.
+      const isResolved = told.some(
+        ({ reportId, summary, outcome }) =>
+          outcome === 'resolved' && reportId === cover.reportId && summary === cover.summary,
+      );
+      if (!isResolved) checkDelivered(world, cover, told);
     }
     for (const { rule, outcome } of told.filter(({ current }) => current))
       world.log.count('findings', `${rule} ${outcome}`);

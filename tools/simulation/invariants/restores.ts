@@ -29,6 +29,10 @@ export function checkRestore(
       log.count('limits', 'a restored value outranked a newer one from .ebextensions');
       continue;
     }
+    if (intended?.by === 'bundle' && intended.value === undefined && wasUncovered(history, envUpdate, name, value)) {
+      log.count('limits', "a value from .ebextensions that a removal uncovered passed for the user's");
+      continue;
+    }
     const changed = envUpdatesOf(history, environmentName).findLast(
       ({ before, after }) => before[name] !== after[name],
     );
@@ -61,6 +65,16 @@ function isInDeployedBundle(history: StackHistory, { update }: ObservedUpdate, n
     (one) => one.update.change.VersionLabel && one.update.outcome === 'succeeded',
   );
   return isBundled(value) && deployment?.after[name] === value && deployment.before[name] !== value;
+}
+
+function wasUncovered(history: StackHistory, restore: ObservedUpdate, name: string, value: string): boolean {
+  return envUpdatesOf(history, restore.update.environmentName).some(
+    ({ author, update, before, after }) =>
+      author === 'user' &&
+      name in variablesIn(update.change.OptionsToRemove) &&
+      before[name] !== value &&
+      after[name] === value,
+  );
 }
 
 function wasRestoredBefore(history: StackHistory, restore: ObservedUpdate, name: string, value: string): boolean {
