@@ -6,6 +6,7 @@ import { configurationTemplateType, notReady } from './rules.js';
 import { emptySnapshot, type Snapshot, type StackUpdate, type UpdateStep } from './snapshot.js';
 import {
   type Declaration,
+  type Declared,
   type DeclaredList,
   declarationOf,
   declaredIn,
@@ -32,6 +33,8 @@ export function learn(snapshot: Snapshot | undefined, changes: StackChanges): Sn
     const outcome = outcomeOf(operation);
     const steps = stepsOf(operation, changes.resource).filter(({ action }) => action !== 'DELETE');
     const attempts = attemptsOf(operation, steps, declaration, changes);
+    if (outcome === 'rolled-back' && operation === changes.operations.at(-1))
+      declaration = afterRollback(declaration, attempts, changes);
     const inEffect = outcome === 'succeeded' ? (attempts.pop() ?? untouched(declaration, operation)) : declaration;
     const next = operation === changes.operations.at(-1) ? completed(inEffect, changes) : inEffect;
     const after = variablesOf(next);
@@ -95,6 +98,24 @@ function templateStep(operation: Operation, name: string | null, until: number):
     ({ type, phase, physicalId, start }) =>
       type === configurationTemplateType && phase === 'forward' && physicalId === name && start <= until,
   );
+}
+
+/**
+ * A first read can take the template of an update that has just begun for the deployed one, while the stack's status
+ * and events still lag. The template after that update's rollback then shows the mistake.
+ */
+function afterRollback(known: Declaration, attempts: readonly Declaration[], changes: StackChanges): Declaration {
+  const variables = variablesOf(known);
+  if (!variables || !attempts.some((attempt) => agree(variablesOf(attempt), variables))) return known;
+  const deployed = completed(unknownDeclaration, changes);
+  return agree(variablesOf(deployed) ?? variables, variables) ? known : deployed;
+}
+
+/** Whether two lists have the same names, and no value is known to differ. */
+function agree(one: DeclaredList, other: NonNullable<DeclaredList>): boolean {
+  const isInOther = ({ name, value }: Declared): boolean =>
+    other.some((declared) => declared.name === name && (value ?? declared.value) === (declared.value ?? value));
+  return one?.length === other.length && one.every(isInOther);
 }
 
 /** Fills gaps in the history from the deployed template, unless that may be the template of a failed update. */

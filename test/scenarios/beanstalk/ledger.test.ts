@@ -262,3 +262,19 @@ test('a restore whose reply was lost, and that a user removes just after its rea
   await sandbox.sweep();
   expect(told()).toEqual(['lost repaired info']);
 });
+
+test('a first read that takes the template of a failing update for the deployed one still finds what that left', async () => {
+  const shop = await startShop({ install: false, byHand: first, assume: { rollbackWipes: false } });
+  const { sandbox, user, seen, settle, live } = shop;
+  const next = failing(configured({ ...first, ...other }));
+  let isEarly = true;
+  sandbox.intercept(({ action }) =>
+    isEarly && action.endsWith(':GetTemplate') ? { reply: { TemplateBody: JSON.stringify(next) } } : undefined,
+  );
+  await sandbox.install();
+  await settle();
+  await sandbox.sweep();
+  isEarly = false;
+  await seen(user.updateStack('shop', next));
+  expect(live()).toEqual(first);
+});
