@@ -146,8 +146,6 @@ export interface RepairResult {
   readonly summary: string;
   readonly quote?: string;
   readonly nextSteps: readonly string[];
-  /** What `write` would have returned, where its reply was lost and the read-back shows it. */
-  readonly receipt?: string;
 }
 
 /** What is known of a write that may have been sent. */

@@ -37,19 +37,6 @@ export async function planRepair(
   return parts.length > 0 ? { guard: guard.id, repair: guard.repair, resource: watch.resource, parts } : undefined;
 }
 
-/** Notes a write in the resource's snapshot, so that the guard does not take it for someone else's. */
-export async function rememberWrite(
-  session: StackSession,
-  plan: Omit<RepairPlan, 'parts'>,
-  changes: readonly unknown[],
-  receipt: string,
-): Promise<void> {
-  const watched = watchedAs(session, sourceOf(plan));
-  const snapshot = watched && (await session.snapshotOf(watched.watch, watched.guard));
-  if (watched && snapshot !== undefined)
-    session.setSnapshot(watched.watch, plan.repair.remember(snapshot, changes, receipt));
-}
-
 /** After a write has been read back: what it leaves, or has brought about. */
 export async function examineAgain(session: StackSession, source: string): Promise<void> {
   const watch = watchedAs(session, source)?.watch;

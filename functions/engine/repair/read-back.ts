@@ -15,7 +15,6 @@ import { withQuote } from '../findings/mask.js';
 import { contextsOf } from '../state/guard-context.js';
 import { entriesOf, sourceOf } from '../state/record.js';
 import type { StackSession } from '../state/session.js';
-import { rememberWrite } from './plan.js';
 
 /** A write that AWS accepted is given longer than one that may never have been sent. */
 const deadlines = { accepted: 60 * 60_000, unknown: 30 * 60_000 };
@@ -69,17 +68,14 @@ function isStackDeleted({ engine, stackId }: StackSession): Promise<boolean> {
 async function verify(
   session: StackSession,
   repair: Repair<unknown, unknown>,
-  { time, receipt, guard, resource }: Claim,
+  { time, receipt, resource }: Claim,
   parts: readonly Claimed[],
 ): Promise<RepairResult[] | undefined> {
   const overdue = session.engine.now() > time + (receipt === undefined ? deadlines.unknown : deadlines.accepted);
   let changes: unknown[] = [];
   try {
     changes = await Promise.all(parts.map(({ claim }) => loadChange(session, repair, claim)));
-    const results = await repair.verify(changes, { receipt, overdue }, contextsOf(session)(resource));
-    const shown = results.every((result) => result.receipt) && results[0]?.receipt;
-    if (shown) await rememberWrite(session, { guard, resource, repair }, changes, shown);
-    return results;
+    return await repair.verify(changes, { receipt, overdue }, contextsOf(session)(resource));
   } catch (error) {
     // Even a denied read is tried again: a result is final.
     if (overdue || error instanceof UnknownFormat) {

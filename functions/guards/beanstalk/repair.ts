@@ -265,10 +265,8 @@ function resultOf(change: Change, read: Read, { receipt, overdue }: SentWrite, r
   const replaced = (ownUpdate ? ownUpdate.immutable : change.immutable)
     ? ' Under the Immutable policy, every instance was replaced.'
     : '';
-  const [only, ...others] = read.updates;
   return {
     done: true,
-    ...(!receipt && only?.requestId && others.length === 0 && { receipt: only.requestId }),
     severity: 'info',
     title: edits.some(({ to }) => to)
       ? `has ${fewNames(edits.filter(({ to }) => to))} back`

@@ -243,24 +243,21 @@ test('a value set by hand, which one failed try replaced with the declared one a
   expect(told().filter((one) => one.startsWith('lost'))).toEqual(['lost held critical']);
 });
 
-test('a restore whose reply was lost, and that a user removes just after its read-back, is not missed later', async () => {
-  const { sandbox, user, unseen, settle, writes, told } = await startShop();
-  let readsLeft = Infinity;
+test("a stack update that brings the result of a repair that was never sent is not taken for Stackmend's", async () => {
+  const shop = await startShop({ byHand: first, assume: { rollbackWipes: false } });
+  const { sandbox, user, seen, unseen, settle, live } = shop;
+  let isKilled = false;
   sandbox.intercept(({ action }) => {
-    if (action.endsWith(':UpdateEnvironment')) return 'lose-reply';
-    if (action.endsWith(':DescribeConfigurationSettings') && readsLeft-- <= 0) return 'throttle';
+    if (!action.endsWith(':UpdateEnvironment') || isKilled) return undefined;
+    isKilled = true;
+    return 'kill-before';
   });
-  await user.updateStack('shop', configured(second));
-  await sandbox.runUntil(() => writes().length === 1);
-  await unseen();
-  readsLeft = 1;
-  await sandbox.runUntil(() => readsLeft < 0);
-  await unseen(user.removeVariables('shop', ['TOKEN']));
-  readsLeft = Infinity;
+  await user.updateStack('shop', failing(configured({ ...first, ...token })));
+  await sandbox.runUntil(() => isKilled);
+  await unseen(user.updateStack('shop', failing(configured({ ...first, ...other })), { DisableRollback: true }));
   await settle();
-  await sandbox.advance(100 * day, { schedules: false });
-  await sandbox.sweep();
-  expect(told()).toEqual(['lost repaired info']);
+  await seen(user.rollBack('shop'));
+  expect(live()).toEqual(first);
 });
 
 test('a first read that takes the template of a failing update for the deployed one still finds what that left', async () => {
