@@ -115,7 +115,7 @@ export interface Context {
   /** `stackmend scan` is asking. There will be no later examination, so a grace period would hide a problem. */
   readonly isScan?: boolean;
   /** Makes a read once for all the resources of this reconciliation, such as a listing of every group. */
-  shared<Result>(read: (aws: Aws) => Promise<Result>): Promise<Result>;
+  shared<Result>(read: (aws: Aws, shared: Context['shared']) => Promise<Result>): Promise<Result>;
 }
 
 export interface Assessment<Snapshot, Change = never> {
@@ -194,6 +194,8 @@ export interface Repair<Snapshot, Change> {
   verify(changes: readonly Change[], attempt: SentWrite, context: Context): Promise<RepairResult[]>;
   /** The change that takes a finished one back. Throws `Refusal` where live state has changed since. */
   invert(change: Change, context: Context): Promise<Change>;
+  /** Ordinary updates can bring the same result. So a repair that failed, and whose problem then cleared, is not undone. */
+  readonly othersMayBringResult?: boolean;
   readonly interference?: Interference<Change>;
 }
 

@@ -2,7 +2,7 @@
 import { Refusal, RetryLater } from '../../aws/errors.js';
 import type { Contents } from '../../guards/guard.js';
 import type { Finding } from '../../report.js';
-import type { PastWrite, StoredReport } from '../../store/stack-record.js';
+import type { StoredReport } from '../../store/stack-record.js';
 import { type Engine, repairOf } from '../engine.js';
 import { findReport, reopen } from '../findings/record-findings.js';
 import { reconcile } from '../reconcile/reconcile.js';
@@ -132,9 +132,7 @@ async function inverseOf(
   const context = contextsOf(session)(first.resource);
   const parts: PlannedChange[] = [];
   for (const { entry, made } of repairs) {
-    // If a failed repair's result shows now, a later write may have brought it.
-    const isLater = (write: PastWrite): boolean => sourceOf(write) === source && write.time > made.time;
-    if (entry.state === 'cleared' && session.record.pastWrites?.some(isLater)) continue;
+    if (entry.state === 'cleared' && repair.othersMayBringResult) continue;
     try {
       parts.push({ report, entry, change: await repair.invert(await loadChange(session, repair, made), context) });
     } catch (error) {

@@ -11,9 +11,9 @@ export function quietMilliseconds({ engine, options }: StackSession): number {
 export function contextsOf(session: StackSession): (resource: Address) => Context {
   const { engine, record, options } = session;
   const reads = new Map<unknown, Promise<unknown>>();
-  function shared<Result>(read: (aws: Aws) => Promise<Result>): Promise<Result>;
-  function shared(read: (aws: Aws) => Promise<unknown>): Promise<unknown> {
-    const result = reads.get(read) ?? read(engine.aws);
+  function shared<Result>(read: (aws: Aws, shared: Context['shared']) => Promise<Result>): Promise<Result>;
+  function shared(read: (aws: Aws, shared: Context['shared']) => Promise<unknown>): Promise<unknown> {
+    const result = reads.get(read) ?? read(engine.aws, shared);
     reads.set(read, result);
     return result;
   }

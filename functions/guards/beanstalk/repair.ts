@@ -192,6 +192,8 @@ export const repair: Repair<Snapshot, Change> = {
     }
   },
 
+  othersMayBringResult: true,
+
   async invert(change, context) {
     const read = await readSince(change, context);
     const edits = change.edits.map(({ name, from, to }) => ({ name, from: to, to: from }));

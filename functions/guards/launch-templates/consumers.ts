@@ -81,8 +81,11 @@ function referencesOf(holder: string, { LaunchTemplate, MixedInstancesPolicy }: 
   ]);
 }
 
-/** Every group in the region, or only the named ones. */
-export function readGroups(aws: Aws, AutoScalingGroupNames?: string[]): Promise<Group[]> {
+export function readAllGroups(aws: Aws): Promise<Group[]> {
+  return readGroups(aws);
+}
+
+function readGroups(aws: Aws, AutoScalingGroupNames?: string[]): Promise<Group[]> {
   const client = aws.client(AutoScalingClient);
   const pages = paginateDescribeAutoScalingGroups({ client }, { AutoScalingGroupNames, MaxRecords: 100 });
   return allItems(pages, (page) => page.AutoScalingGroups?.map(toGroup));

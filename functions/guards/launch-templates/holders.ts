@@ -9,7 +9,7 @@ import {
   pcsReferences,
   pinnedNumber,
   type Reference,
-  readGroups,
+  readAllGroups,
   refersTo,
   refreshReferences,
   spotFleetReferences,
@@ -43,8 +43,11 @@ export function beginScan({ shared }: Pick<Context, 'shared'>): void {
 }
 
 /** Reads the holders of every launch template, so that one reconciliation needs one scan. */
-async function readHolders(aws: Aws): Promise<{ what: string; references: Reference[]; error?: unknown }[]> {
-  const groups = readGroups(aws);
+async function readHolders(
+  aws: Aws,
+  shared: Context['shared'],
+): Promise<{ what: string; references: Reference[]; error?: unknown }[]> {
+  const groups = shared(readAllGroups);
   const reads: Record<string, Promise<Reference[]>> = {
     'Auto Scaling groups': groups.then((all) => all.flatMap((group) => group.references)),
     'instance refreshes': groups.then((all) => refreshReferences(aws, all)),

@@ -183,8 +183,9 @@ function verify(changes: readonly Change[], attempt: SentWrite, context: Context
   const { aws } = context;
   let scanning: Promise<Scan> | undefined;
   // Not through `context.shared`, which may hold what was read before the write.
+  const shared: Context['shared'] = (read) => read(aws, shared);
   const scan = (change: Change): Promise<Scan> => {
-    scanning ??= scanHolders(change, { shared: (read) => read(aws), lastAttempt: attempt.overdue });
+    scanning ??= scanHolders(change, { shared, lastAttempt: attempt.overdue });
     return scanning;
   };
   return Promise.all(

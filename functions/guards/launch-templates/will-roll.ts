@@ -1,7 +1,7 @@
 /** Whether a rollback or an undo left the stack's groups behind the version that their next deployment would take. */
 import { isDeepStrictEqual } from 'node:util';
 import type { Context, Draft } from '../guard.js';
-import { type Group, namedGroups, namedInstances, pinnedNumber, readGroups, refersTo } from './consumers.js';
+import { type Group, namedGroups, namedInstances, pinnedNumber, readAllGroups, refersTo } from './consumers.js';
 import { instanceType } from './declared/references.js';
 import { restoredIn } from './failed-content.js';
 import { listOf, shortName, showVersions, versionName } from './messages.js';
@@ -156,7 +156,7 @@ export async function checkGroupsAfterUndo(
   const failed = restoredIn(latest, contents);
   if (!failed) return [];
   // Every group: one outside the stack may follow `$Latest`.
-  const state = await readGroupVersions(followers, await context.shared(readGroups), latest, context);
+  const state = await readGroupVersions(followers, await context.shared(readAllGroups), latest, context);
   return willRollOutFailed(failed, followers, { ...state, latestFailed: true });
 }
 

@@ -42,7 +42,9 @@ async function arrange() {
     resource: { ...address, physicalId: LaunchTemplateId },
     now: sandbox.now(),
     lastAttempt: false,
-    shared: (read) => read(aws),
+    shared: function shared(read) {
+      return read(aws, shared);
+    },
   };
   return { LaunchTemplateId, add, change, context };
 }

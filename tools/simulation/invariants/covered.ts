@@ -26,6 +26,10 @@ export function checkCovered(world: World, losses: readonly Loss[], effects: rea
         world.log.count('limits', 'a variable from .ebextensions was wiped before any read');
         continue;
       }
+      if (!cover && told.some((one) => wasDisownedByRelease(world, loss, one))) {
+        world.log.count('limits', "the released commit took a user's variable for a template's leftover");
+        continue;
+      }
       if (!cover) throw new Violation(2, `${loss.what}, since ${formatTime(loss.since)}, and no finding says so.`);
       world.log.count(
         'losses covered',
@@ -48,6 +52,11 @@ export function checkCovered(world: World, losses: readonly Loss[], effects: rea
     for (const { rule, outcome } of told.filter(({ current }) => current))
       world.log.count('findings', `${rule} ${outcome}`);
   }
+}
+
+function wasDisownedByRelease({ groundTruth }: World, loss: Loss, finding: Told): boolean {
+  const isLeftover = finding.summary.includes('which the template no longer declares');
+  return finding.since < groundTruth.currentSince && isLeftover && loss.isAbout(finding) && loss.isNamedBy(finding);
 }
 
 function stands({ current, outcome }: Told): boolean {

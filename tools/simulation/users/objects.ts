@@ -6,16 +6,14 @@ import type { StackHistory } from '../record/ground-truth.js';
 import { type Action, secret, type UserContext } from './context.js';
 import type { S3Location } from './stack-spec.js';
 
-/**
- * Under KMS, an ETag says nothing of the content. One content in eight is under KMS, and so are its copies: it is a
- * known limit that a copy with other encryption passes for a change.
- */
-function isUnderKms(body: string): boolean {
-  return /^[01]/.test(hash('md5', body));
-}
-
-async function upload({ client }: UserContext, { bucket, key }: S3Location, Body: string): Promise<string | undefined> {
-  const ServerSideEncryption = isUnderKms(Body) ? 'aws:kms' : undefined;
+async function upload(
+  { client, config }: UserContext,
+  { bucket, key }: S3Location,
+  Body: string,
+): Promise<string | undefined> {
+  // Under KMS, an ETag says nothing of the content. It is a known limit that a copy with other encryption passes for a
+  // change, so one content in eight is always under KMS, and none is where `recover` may upload a copy.
+  const ServerSideEncryption = !config.users.runCommands && /^[01]/.test(hash('md5', Body)) ? 'aws:kms' : undefined;
   return (await client(S3).putObject({ Bucket: bucket, Key: key, Body, ServerSideEncryption })).VersionId;
 }
 
@@ -64,15 +62,13 @@ function deletions(object: S3Location, weight: number): Action[] {
   ];
 }
 
-export function objectActions({ stable: { set, api }, goodTemplate }: StackHistory, { config }: UserContext): Action[] {
-  // What `recover` uploads has the bucket's default encryption.
-  const mayCopy = goodTemplate && !(config.users.runCommands && isUnderKms(goodTemplate));
+export function objectActions({ stable: { set, api }, goodTemplate }: StackHistory): Action[] {
   const overwrite = (name: string, weight: number, body: (ctx: UserContext) => string): Action[] =>
     set ? [{ name, weight, act: async (ctx) => `version ${await upload(ctx, set.template, body(ctx))}` }] : [];
   return [
     ...overwrite('overwrite a template', 5, memberTemplate),
     ...overwrite('upload a broken template', 4, () => unparsableTemplate),
-    ...(mayCopy ? overwrite('upload the good template again', 4, () => goodTemplate) : []),
+    ...(goodTemplate ? overwrite('upload the good template again', 4, () => goodTemplate) : []),
     ...(set ? deletions(set.template, 2) : []),
     ...(api ? deletions(api.code, 9) : []),
   ];

@@ -53,7 +53,7 @@ export class Users {
       ...stackActions(history),
       // The release did not give way to a pipeline.
       ...(groundTruth.currentSince < Infinity ? pipelineActions(history) : []),
-      ...(exists ? [...variableActions(history), ...versionActions(history, ctx), ...objectActions(history, ctx)] : []),
+      ...(exists ? [...variableActions(history), ...versionActions(history, ctx), ...objectActions(history)] : []),
       ...(exists && this.commands ? operatorActions(history, ctx, this.commands) : []),
     ];
     if (actions.length > 0) await this.perform(rng.weighted(actions.map((one) => [one.weight, one])), history);
