@@ -3,7 +3,7 @@ import { expect, test } from 'vitest';
 import {
   nodeGroupReferences,
   pinnedNumber,
-  readGroups,
+  readAllGroups,
   refersTo,
 } from '../../../functions/guards/launch-templates/consumers.js';
 import { readVersion, recentVersions } from '../../../functions/guards/launch-templates/versions.js';
@@ -47,7 +47,7 @@ describeShared('the launch template readers, on recorded replies', () => {
     ['latest-outside-cfn', 'lt-007e80764a20763ae', [undefined]],
     ['assorted', 'lt-05f69d0ff49a3bf33', [undefined]],
   ])('find the pins of groups: %s', async (name, templateId, pins) => {
-    const groups = await readGroups(replying(recording(`autoscaling.DescribeAutoScalingGroups__${name}`)));
+    const groups = await readAllGroups(replying(recording(`autoscaling.DescribeAutoScalingGroups__${name}`)));
     const references = groups.flatMap((group) => group.references).filter((to) => refersTo(to, { templateId }));
     expect(references.map(pinnedNumber)).toEqual(pins);
   });
