@@ -3,7 +3,7 @@ import { type Operation, type Step, stepsOf } from '../../cloudformation/history
 import { field, isMap, textAt, type Value } from '../../cloudformation/template/value.js';
 import type { StackChanges } from '../guard.js';
 import { configurationTemplateType, notReady } from './rules.js';
-import { emptySnapshot, type Snapshot, type StackUpdate, type UpdateStep } from './snapshot.js';
+import { emptySnapshot, type Ledger, type Snapshot, type StackUpdate, type UpdateStep } from './snapshot.js';
 import {
   type Declaration,
   type Declared,
@@ -47,11 +47,30 @@ export function learn(snapshot: Snapshot | undefined, changes: StackChanges): Sn
     }
     const dropped = (before ?? []).filter(({ name }) => after && !named(after, name));
     const time = windows.at(-1)?.start ?? operation.start;
-    const retired = dropped.map(({ name }) => ({ name, time, operation: ref }));
-    ledger = { ...ledger, retired: [...ledger.retired.filter(({ name }) => !named(retired, name)), ...retired] };
+    ledger = withDropped(ledger, dropped, { time, operation: ref });
     declaration = next;
   }
   return { ...(snapshot ?? emptySnapshot), declaration: completed(declaration, changes), operations, ledger };
+}
+
+/**
+ * Where an earlier try dropped a name and the ledger has been read since, a value that was set by hand may be newer than
+ * the drop.
+ */
+function withDropped(
+  ledger: Ledger,
+  dropped: readonly Declared[],
+  when: Omit<Ledger['retired'][number], 'name'>,
+): Ledger {
+  const names = dropped.map(({ name }) => name);
+  const isReadSince = (ledger.read?.marker.time ?? 0) > when.time;
+  const unsure = names.filter((name) => isReadSince && ledger.setByHand.includes(name));
+  const retired = names.filter((name) => !unsure.includes(name)).map((name) => ({ name, ...when }));
+  return {
+    ...ledger,
+    unsure: [...new Set([...ledger.unsure, ...unsure])],
+    retired: [...ledger.retired.filter(({ name }) => !names.includes(name)), ...retired],
+  };
 }
 
 function outcomeOf({ settled, status }: Operation): StackUpdate['outcome'] {

@@ -275,3 +275,13 @@ test('a first read that takes the template of a failing update for the deployed 
   await seen(user.updateStack('shop', next));
   expect(live()).toEqual(first);
 });
+
+test('a name that a failed try dropped, and a user set before the retry, is not lost in silence', async () => {
+  const shop = await startShop({ template: configured({ ...first, TOKEN: 's3cr3t-declared' }), byHand: first });
+  const { user, seen, told } = shop;
+  await seen(user.updateStack('shop', failing(configured(first)), { DisableRollback: true }));
+  await seen(user.setVariables('shop', token));
+  await seen(user.updateStack('shop', configured(first), { DisableRollback: true }));
+  await seen(user.updateStack('shop', configured(second)));
+  expect(told().at(-1)).toBe('lost held critical');
+});

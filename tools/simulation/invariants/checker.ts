@@ -32,6 +32,7 @@ export class InvariantChecker {
   /** Set for a sweep that should find nothing to do. */
   expectsQuiet = false;
   private readonly deleted = new Set<Version>();
+  private readonly refused = new Set<Version>();
   private readonly objectWrites: ObjectWrite[] = [];
   /** The objects to which a write was tried that S3 did not make. */
   private readonly unsentKeys = new Set<string>();
@@ -125,8 +126,10 @@ export class InvariantChecker {
       const what = `version ${number} of ${template?.name}`;
       if (!template || !version || !history)
         throw new Violation(3, `${write.invocation.name} deleted ${what}, which no stack made.`);
-      if (this.deleted.has(version)) throw new Violation(5, `${write.invocation.name} deleted ${what} a second time.`);
-      this.deleted.add(version);
+      // What EC2 refused may be tried again by `apply`.
+      if (this.deleted.has(version) || (this.refused.has(version) && !write.invocation.command))
+        throw new Violation(5, `${write.invocation.name} deleted ${what} a second time.`);
+      (version.deleted ? this.deleted : this.refused).add(version);
       const pins = await checkDeletion(world, { write, history, template, version });
       checkRest(world, write, history, ['launch-template-failed-version']);
       await checkStored(this.tables, write, [[template.id, version.data.UserData ?? '']]);

@@ -38,9 +38,10 @@ export async function checkDeletion(world: World, deletion: Deletion): Promise<P
   return pins.filter(({ holder }) => holder !== theDefault);
 }
 
-/** A listing counts from its first page. A read of certain groups, or of another version, is no check. */
+/** A listing counts from its first page. A read of certain groups, or for an earlier or another version, is no check. */
 function couldShow({ operation, input, reply }: Call, { number }: Version): boolean {
   if (operation !== 'DescribeLaunchTemplateVersions') return !/(extToken|GroupNames)":/.test(JSON.stringify(input));
+  if ('MaxVersion' in input) return false;
   const { LaunchTemplateVersions = [] }: DescribeLaunchTemplateVersionsResult = reply ?? {};
   return LaunchTemplateVersions.some(({ VersionNumber }) => VersionNumber === number);
 }
