@@ -172,7 +172,7 @@ describe('examining', () => {
     const send = () => Promise.reject(Object.assign(new Error(code), { code }));
     const unreachable = Object.assign(new PCSClient({}), { send });
     const without = { ...aws, client: (type) => (type === PCSClient ? unreachable : client(type)) };
-    const shared = (read) => read(without);
+    const shared = (read) => read(without, shared);
     const { drafts } = await failedVersions.examine(snapshot, { ...context, shared, lastAttempt: true });
     expect(drafts).toMatchObject([{ outcome, change: { number: 3 } }]);
   });
