@@ -125,16 +125,16 @@ function templateStep(operation: Operation, name: string | null, until: number):
  */
 function afterRollback(known: Declaration, attempts: readonly Declaration[], changes: StackChanges): Declaration {
   const variables = variablesOf(known);
-  if (!variables || !attempts.some((attempt) => agree(variablesOf(attempt), variables))) return known;
+  if (!variables || !attempts.some((attempt) => agree(variablesOf(attempt) ?? variables, variables))) return known;
   const deployed = completed(unknownDeclaration, changes);
   return agree(variablesOf(deployed) ?? variables, variables) ? known : deployed;
 }
 
 /** Whether two lists have the same names, and no value is known to differ. */
-function agree(one: DeclaredList, other: NonNullable<DeclaredList>): boolean {
+function agree(one: readonly Declared[], other: readonly Declared[]): boolean {
   const isInOther = ({ name, value }: Declared): boolean =>
     other.some((declared) => declared.name === name && (value ?? declared.value) === (declared.value ?? value));
-  return one?.length === other.length && one.every(isInOther);
+  return one.length === other.length && one.every(isInOther);
 }
 
 /** Fills gaps in the history from the deployed template, unless that may be the template of a failed update. */

@@ -260,21 +260,31 @@ test("a stack update that brings the result of a repair that was never sent is n
   expect(live()).toEqual(first);
 });
 
-test('a first read that takes the template of a failing update for the deployed one still finds what that left', async () => {
-  const shop = await startShop({ install: false, byHand: first, assume: { rollbackWipes: false } });
-  const { sandbox, user, seen, settle, live } = shop;
-  const next = failing(configured({ ...first, ...other }));
-  let isEarly = true;
-  sandbox.intercept(({ action }) =>
-    isEarly && action.endsWith(':GetTemplate') ? { reply: { TemplateBody: JSON.stringify(next) } } : undefined,
-  );
-  await sandbox.install();
-  await settle();
-  await sandbox.sweep();
-  isEarly = false;
-  await seen(user.updateStack('shop', next));
-  expect(live()).toEqual(first);
-});
+test.each([
+  ['clear', 'leftover repaired info'],
+  ['absent', 'leftover held warning'],
+])(
+  "a first read that takes a failing update's template still finds what that left, with %s history",
+  async (historyProperties, finding) => {
+    const shop = await startShop({
+      install: false,
+      byHand: first,
+      assume: { rollbackWipes: false, historyProperties },
+    });
+    const { sandbox, user, seen, settle, told } = shop;
+    const next = failing(configured({ ...first, ...other }));
+    let isEarly = true;
+    sandbox.intercept(({ action }) =>
+      isEarly && action.endsWith(':GetTemplate') ? { reply: { TemplateBody: JSON.stringify(next) } } : undefined,
+    );
+    await sandbox.install();
+    await settle();
+    await sandbox.sweep();
+    isEarly = false;
+    await seen(user.updateStack('shop', next));
+    expect(told()).toEqual([finding]);
+  },
+);
 
 test('a name that a failed try dropped, and a user set before the retry, is not lost in silence', async () => {
   const shop = await startShop({ template: configured({ ...first, TOKEN: 's3cr3t-declared' }), byHand: first });
