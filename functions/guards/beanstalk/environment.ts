@@ -237,15 +237,19 @@ function note(update: Update, event: BeanstalkEvent): void {
   if (!isAboutUpdate(event)) return;
   update.requestId ??= requestId;
   if (patterns.immutable.test(message)) update.immutable = true;
-  if (patterns.deployment.test(message) || patterns.deployed.test(message)) update.deploys = true;
+  if (showsDeployment(message)) update.deploys = true;
   if (update.kind !== 'configuration') update.kind = kindFrom(message, update) ?? update.kind;
   if (patterns.success.test(message) && update.outcome === 'open') update.outcome = 'succeeded';
   if (patterns.failure.test(message)) update.outcome = 'failed';
 }
 
+function showsDeployment(message: string): boolean {
+  return patterns.deployment.test(message) || patterns.deployed.test(message);
+}
+
 function kindFrom(message: string, { immutable }: Update): Update['kind'] | undefined {
   if (patterns.configuration.test(message) || patterns.configured.test(message)) return 'configuration';
-  if (patterns.deployment.test(message) || patterns.deployed.test(message)) return 'deployment';
+  if (showsDeployment(message)) return 'deployment';
   if (!immutable) return undefined;
   if (message.startsWith('Failed to deploy configuration')) return 'configuration';
   return message.startsWith('Failed to deploy application') ? 'deployment' : undefined;

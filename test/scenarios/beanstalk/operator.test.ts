@@ -178,7 +178,10 @@ test('a failed repair that is applied again names the environment that has repla
   const reports = () => shop.reports().filter((report) => report.id === id);
   await run({ ...shop, reports }, 'apply');
   expect(shop.live('next')).toEqual({ ...second, ...token });
-  expect(reports().at(-1).findings.at(-1)).toMatchObject({ outcome: 'repaired', resource: { physicalId: 'next' } });
+  expect(reports().at(-1).findings).toMatchObject([
+    { outcome: 'resolved', resource: { physicalId: 'shop' } },
+    { outcome: 'repaired', resource: { physicalId: 'next' } },
+  ]);
 });
 
 test('a repair that failed is not undone once a later one has brought its result', async () => {

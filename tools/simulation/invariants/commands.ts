@@ -73,19 +73,20 @@ export function objectOf({ input }: Outgoing): { bucket: string; key: string } {
   return { bucket, key };
 }
 
+function reversesOneOf({ before, after }: ObjectWrite, earlier: readonly ObjectWrite[]): boolean {
+  return earlier.some((one) => one.before === after && one.after === before);
+}
+
 /** Whether an undo displaced the good template, which no `recover` had put in place of what it wrote. */
-export function passedForRecovery({ history, before, after }: ObjectWrite, earlier: readonly ObjectWrite[]): boolean {
-  return before === history.goodTemplate && !earlier.some((one) => one.before === after && one.after === before);
+export function passedForRecovery(made: ObjectWrite, earlier: readonly ObjectWrite[]): boolean {
+  return made.before === made.history.goodTemplate && !reversesOneOf(made, earlier);
 }
 
 /** `recover` writes what a rollback needs; `undo` writes what an earlier `recover` displaced. */
 export function checkObjectWrite(write: Call, made: ObjectWrite, earlier: readonly ObjectWrite[]): void {
-  const { history, before, after } = made;
+  const { history, after } = made;
   const { key } = objectOf(write);
   const needed = key.endsWith('.zip') ? codeAt(key) : history.goodTemplate;
-  const isRight =
-    write.invocation.command?.name === 'undo'
-      ? earlier.some((one) => one.before === after && one.after === before)
-      : after === needed;
+  const isRight = write.invocation.command?.name === 'undo' ? reversesOneOf(made, earlier) : after === needed;
   if (!isRight) throw new Violation(10, `${write.invocation.name} wrote ${after} to ${key}, where ${needed} is good.`);
 }

@@ -1,6 +1,7 @@
 /** Invariant 2. */
 
 import type { StackHistory } from '../record/ground-truth.js';
+import { isBundled } from '../record/intent.js';
 import { type Told, toldOf } from '../record/told.js';
 import { formatTime } from '../trace-log.js';
 import type { World } from '../world.js';
@@ -22,7 +23,7 @@ export function checkCovered(world: World, losses: readonly Loss[], effects: rea
       const about = told.filter((one) => loss.isAbout(one) && one.since >= loss.since);
       const cover =
         about.find((one) => stands(one) && loss.isNamedBy(one)) ?? about.find((one) => warnsOfUnread(loss, one));
-      if (!cover && loss.value?.includes('hush-bundle')) {
+      if (!cover && isBundled(loss.value)) {
         world.log.count('limits', 'a variable from .ebextensions was wiped before any read');
         continue;
       }

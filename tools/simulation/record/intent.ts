@@ -56,6 +56,7 @@ export function intentOf(history: StackHistory, environment: string): Intent {
       steps.push({ time, take: () => intendedValues.set(name, { value: undefined, by: 'template', since: time }) });
     }
   }
+  // Of steps at one time, these must come last: the files' value takes the place of a name that the template drops.
   for (const envUpdate of envUpdates) {
     const { outcome, change } = envUpdate.update;
     const deploys = envUpdate.author === 'cloudformation' && change.VersionLabel;
