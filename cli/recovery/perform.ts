@@ -123,10 +123,10 @@ async function upload(session: StackSession, restoration: PlannedRestoration, by
   );
   const report = reported?.report ?? (await reportFor(session, operation));
   const entry = found(report, {
-    // No watch gives this finding, so nothing would ever resolve it. Each has its own source, and is undone alone.
+    // Each has its own source, so that it is undone alone.
     source: `${recovery.id} ${randomUUID()}`,
     key: 'recover',
-    once: true,
+    watch: watchOf(restoration),
     finding: {
       rule: guard.rule,
       severity: 'info',
@@ -146,14 +146,6 @@ async function upload(session: StackSession, restoration: PlannedRestoration, by
     throw error;
   }
   await readBack(session);
-  if (entry.finding.outcome === 'failed') {
-    // The engine's retry hint passes a report id, but `recover` takes a stack name.
-    entry.finding.nextSteps = [
-      'To try again:',
-      commandLine(session.engine.region, 'stackmend', command, session.stackName),
-    ];
-    await session.commit();
-  }
   return { report, entry };
 }
 

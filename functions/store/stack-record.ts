@@ -56,6 +56,8 @@ const entrySchema = z.object({
   /** Which watch gave it, and that watch's own key for it. */
   source: z.string(),
   key: z.string(),
+  /** For an upload by `recover`, which has a source of its own: the watch whose problem it is to mend. */
+  watch: z.optional(z.string()),
   finding: findingSchema,
   /** `open` stands until it clears; `cleared` may come back; `final` never does. */
   state: z.enum(['open', 'cleared', 'final']),
@@ -127,8 +129,10 @@ export const stackRecordSchema = z.object({
   tags: z.record(z.string(), z.string()),
   /** Its last operation was in express mode. */
   express: z.optional(z.boolean()),
-  /** An operation that has not succeeded yet changes those tags, or `ignored`. Until it settles, nothing is written. */
+  /** An operation that has not succeeded yet may change those tags, or `ignored`. Until it settles, nothing is written. */
   settingsPending: z.optional(z.boolean()),
+  /** An update succeeded, and the next one failed before the stack was read. What the first one set is not known. */
+  settingsUnread: z.optional(z.boolean()),
   /** Why it is not watched. */
   dormant: z.optional(z.enum(dormancies)),
   cursor: z.optional(cursorSchema),

@@ -36,10 +36,15 @@ interface EventRange {
   readonly gapUntil?: number;
 }
 
-async function readUntil(aws: Aws, stackId: string, isFarEnough: (event: StackEvent) => boolean): Promise<EventRange> {
+async function readUntil(
+  aws: Aws,
+  stackId: string,
+  isFarEnough: (event: StackEvent) => boolean,
+  now?: number,
+): Promise<EventRange> {
   const events: StackEvent[] = [];
   try {
-    for await (const event of readStackEvents(aws, stackId)) {
+    for await (const event of readStackEvents(aws, stackId, now)) {
       if (isFarEnough(event)) return { events: events.reverse(), boundary: event };
       events.push(event);
     }
@@ -51,12 +56,17 @@ async function readUntil(aws: Aws, stackId: string, isFarEnough: (event: StackEv
   return { events: events.reverse() };
 }
 
-export async function readNested(aws: Aws, parentEvents: readonly StackEvent[], since: number): Promise<EventRange[]> {
+export async function readNested(
+  aws: Aws,
+  parentEvents: readonly StackEvent[],
+  since: number,
+  now?: number,
+): Promise<EventRange[]> {
   const ranges: EventRange[] = [];
   // One at a time: these calls come out of the same API quota as the account's deployments.
   for (const stackId of new Set(parentEvents.filter(isNestedStack).map((event) => event.physicalId))) {
-    const range = await unlessMissing(readUntil(aws, stackId, (event) => event.time < since));
-    if (range) ranges.push(range, ...(await readNested(aws, range.events, since)));
+    const range = await unlessMissing(readUntil(aws, stackId, (event) => event.time < since, now));
+    if (range) ranges.push(range, ...(await readNested(aws, range.events, since, now)));
   }
   return ranges;
 }
@@ -65,21 +75,33 @@ export function endsOperation(event: StackEvent): boolean {
   return isOwnEvent(event) && isSettled(event.status);
 }
 
-/** `known` is the newest event of the last read: if no operation has begun since, reading stops there. */
-export async function readHistory(aws: Aws, rootId: string, cursor: Cursor, known?: string): Promise<History> {
+export interface ReadOptions {
+  /** The newest event of the last read: if no operation has begun since, reading stops there. */
+  readonly known?: string | undefined;
+  /** Given where no event may be missed. See `readStackEvents`. */
+  readonly now?: number;
+}
+
+export async function readHistory(
+  aws: Aws,
+  rootId: string,
+  cursor: Cursor,
+  { known, now }: ReadOptions = {},
+): Promise<History> {
   let hasWorked = false;
-  const root = await readUntil(aws, rootId, (event) => {
+  const isFarEnough = (event: StackEvent): boolean => {
     if (event.eventId === known && !hasWorked) return true;
     hasWorked ||= isWorkingEvent(event);
     return endsOperation(event) && (event.eventId === cursor.eventId || event.time < cursor.time);
-  });
+  };
+  const root = await readUntil(aws, rootId, isFarEnough, now);
   const { events, boundary } = root;
   if (root.gapUntil !== undefined && !events.some(isWorkingEvent)) {
     throw new Refusal(
       "CloudFormation cannot return the stack's newest events, because one holds a control character. They can be read again once later deployments have added a page of events",
     );
   }
-  const nested = await readNested(aws, events, events[0]?.time ?? 0);
+  const nested = await readNested(aws, events, events[0]?.time ?? 0, now);
   const operations = toOperations(
     events,
     nested.map((range) => range.events),

@@ -5,6 +5,7 @@ import {
   paginateDescribeStackEvents,
 } from '@aws-sdk/client-cloudformation';
 import type { Aws } from '../../aws/clients.js';
+import { RetryLater } from '../../aws/errors.js';
 import { toValue, type Value } from '../template/value.js';
 import type { StackEvent } from './operation.js';
 
@@ -47,16 +48,24 @@ export function toStackEvent(event: ApiStackEvent): StackEvent {
   };
 }
 
-/** Newest first. A page is asked for only when the reader gets to it. */
-export async function* readStackEvents(aws: Aws, stackId: string): AsyncGenerator<StackEvent> {
+/** How far one page may lag behind another. Nothing would show that it lacks the events of that time. */
+const pageLagMilliseconds = 30_000;
+
+/**
+ * Newest first. A page is asked for only when the reader gets to it. A reader that must miss no event gives `now`, and
+ * gets `RetryLater` while the next page could still lack some.
+ */
+export async function* readStackEvents(aws: Aws, stackId: string, now = Infinity): AsyncGenerator<StackEvent> {
   // An event that arrives between two pages can push an earlier one onto the next page as well.
   const seen = new Set<string | undefined>();
   const pages = paginateDescribeStackEvents({ client: aws.client(CloudFormationClient) }, { StackName: stackId });
-  for await (const page of pages) {
-    for (const event of page.StackEvents ?? []) {
+  for await (const { StackEvents = [], NextToken } of pages) {
+    for (const event of StackEvents) {
       if (!seen.has(event.EventId)) yield toStackEvent(event);
       seen.add(event.EventId);
     }
+    const wait = (StackEvents.at(-1)?.Timestamp?.getTime() ?? 0) + pageLagMilliseconds - now;
+    if (NextToken && wait > 0) throw new RetryLater("The next page of the stack's events may not be whole yet", wait);
   }
 }
 

@@ -41,7 +41,7 @@ export function mayBeFoundAgain({ state, claim, finding }: Entry): boolean {
   return state !== 'final' && !claim && finding.outcome !== 'failed';
 }
 
-export interface Found extends Pick<Entry, 'source' | 'key' | 'finding' | 'manual'> {
+export interface Found extends Pick<Entry, 'source' | 'key' | 'watch' | 'finding' | 'manual'> {
   /** It is reported once, and never resolved. */
   readonly once?: boolean | undefined;
   /** The time now, if a repairer is to repair it. */
@@ -49,10 +49,10 @@ export interface Found extends Pick<Entry, 'source' | 'key' | 'finding' | 'manua
 }
 
 /** Adds a finding to a report, or brings the report's entry for it up to date. */
-export function found(report: StoredReport, { source, key, finding, manual, once, queueAt }: Found): Entry {
-  const known = report.entries.find((entry) => entry.source === source && entry.key === key);
+export function found(report: StoredReport, { once, queueAt, ...fields }: Found): Entry {
+  const known = report.entries.find((entry) => entry.source === fields.source && entry.key === fields.key);
   const queuedAt = queueAt === undefined ? undefined : (known?.queuedAt ?? queueAt);
-  const entry: Entry = { source, key, finding, manual, queuedAt, state: once ? 'final' : 'open' };
+  const entry: Entry = { ...fields, queuedAt, state: once ? 'final' : 'open' };
   if (known) return Object.assign(known, entry);
   report.entries.push(entry);
   return entry;

@@ -43,8 +43,20 @@ export async function recordFindings(
     const isReplaced = outcome !== 'not-checked' && fresh.some((draft) => draft.rule === rule);
     resolve(located, isReplaced ? `has a newer finding in place of the one on ${resource.logicalId}` : undefined);
   }
+  resolveFailedRecoveries(session.record, source, drafts);
   notePassedOver(session.record, source, drafts);
   for (const draft of drafts) await recordFinding(session, source, draft);
+}
+
+/** An upload by `recover` that failed stands for as long as the problem that it was to mend. */
+function resolveFailedRecoveries(record: StackRecord, source: FindingSource, drafts: readonly Draft<unknown>[]): void {
+  for (const located of entriesOf(record).filter(({ entry }) => entry.watch === source.id)) {
+    const { rule, resource } = located.entry.finding;
+    const stands = drafts.some(
+      (draft) => draft.rule === rule && (draft.resource ?? source.resource).logicalId === resource.logicalId,
+    );
+    if (!stands) resolve(located, `no longer needs stackmend recover for ${resource.logicalId}`);
+  }
 }
 
 function wasPassedOver({ passedOver = [] }: StackRecord, { id }: FindingSource, draft: Draft<unknown>): boolean {
@@ -98,7 +110,7 @@ export async function recordFinding(
     finding.summary += ' Stackmend is about to do this.';
   } else if (draft.outcome === 'planned' && !draft.awaits && !manual && session.record.settingsPending) {
     finding.severity = draft.severityIfLeft ?? finding.severity;
-    finding.summary += " Stackmend waits, because the unfinished update changes the stack's Stackmend settings.";
+    finding.summary += " Stackmend waits, because the unfinished update may change the stack's Stackmend settings.";
     finding.nextSteps.unshift('To make the repair now:', apply);
   }
   // The CLI's clock may be behind AWS's, and a repair cannot have been waiting since before the stack came to rest.

@@ -34,7 +34,7 @@ async function readLastOperations(session: StackSession, stack: Stack, eventTime
   if (tags.mode === 'off') return;
   const wasLeftAlone = record.dormant !== undefined && record.updatedAt !== neverRead;
   const cursor = record.cursor ?? { time: wasLeftAlone ? stack.startedAt : await installedAt(engine) };
-  const history = await readHistory(engine.aws, stack.id, cursor, record.rested?.eventId);
+  const history = await readHistory(engine.aws, stack.id, cursor, { known: record.rested?.eventId, now: engine.now() });
   const newest = requireAgreement(history, stack, announcedBy(eventTime), engine.now());
   if (newest.eventId === record.rested?.eventId) return;
 

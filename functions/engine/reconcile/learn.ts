@@ -20,7 +20,7 @@ import { unreadableRule } from '../rules.js';
 import { entriesOf, guardsWithoutBaseline, placeOf, sourceOf } from '../state/record.js';
 import { isWatchedForFailureOnly } from '../state/scope.js';
 import type { StackSession } from '../state/session.js';
-import { hasSettledBefore, readTags } from '../state/tags.js';
+import { readTags, whileUnsettled } from '../state/tags.js';
 import { notChecked } from './examine.js';
 
 export function wants(guard: Guard, type: string, declared?: TemplateResource): boolean {
@@ -83,14 +83,14 @@ export async function learn(session: StackSession, stack: Stack, history: Histor
   // A later release's guard keeps what it stored.
   record.watches = [...learned.flat(), ...record.watches.filter((watch) => !engine.guards.has(watch.guard))];
   for (const watch of record.watches) known.delete(sourceOf(watch));
-  for (const located of entriesOf(record)) if (known.has(located.entry.source)) resolve(located);
+  for (const located of entriesOf(record)) if (known.has(located.entry.watch ?? located.entry.source)) resolve(located);
   record.guards = [...engine.guards.keys()];
   record.nestedStacks = deployment.stacks.slice(1).map(({ id }) => id);
   const ignored = ignoredIn(deployment);
   // Like its tags, the template of an update that has not succeeded may stop writes, and silences nothing.
-  if (deployment.settled || !hasSettledBefore(record)) record.ignored = ignored;
+  record.ignored = deployment.settled ? ignored : whileUnsettled(record, record.ignored, ignored);
   const pending = !isDeepStrictEqual([readTags(stack.tags), ignored], [record.tags, record.ignored]);
-  record.settingsPending = pending || undefined;
+  record.settingsPending = pending || record.settingsUnread;
   for (const { watch, guard, error } of failures) {
     const source = { id: sourceOf(watch), resource: watch.resource, operation: record.lastOperation };
     for (const { entry } of entriesOf(record, source.id)) unqueue(entry);

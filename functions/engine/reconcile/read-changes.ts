@@ -12,7 +12,7 @@ import { unreadableRule } from '../rules.js';
 import { guardsWithoutBaseline, isBehind, needsRelearning } from '../state/record.js';
 import { isWatchedForFailureOnly } from '../state/scope.js';
 import type { StackSession } from '../state/session.js';
-import { tagsInEffect, unknownTags } from '../state/tags.js';
+import { noteUnreadSettings, tagsInEffect, unknownTags } from '../state/tags.js';
 import { findBlockedDeployments } from './blocked-deployments.js';
 import { learn } from './learn.js';
 
@@ -39,13 +39,15 @@ export async function readChanges(session: StackSession, stack: Stack, eventTime
     .sort((one, other) => one.time - other.time);
   // A guard that an upgrade has added needs the operation on which the stack is stuck, which the others have seen.
   const rereads = isBehind(record) || (relearn && !isSettled(stack.status));
-  const history = await readHistory(engine.aws, stack.id, oldest, rereads ? undefined : rested?.eventId);
+  const known = rereads ? undefined : rested?.eventId;
+  const history = await readHistory(engine.aws, stack.id, oldest, { known, now: engine.now() });
   const newest = requireAgreement(history, stack, Math.max(stack.updatedAt, announced), engine.now());
+  const operations = operationsAfter(cursor, history.operations);
+  noteUnreadSettings(record, stack, operations);
   const tags = tagsInEffect(record, stack);
   const { status, updatedAt, express } = stack;
   Object.assign(record, { status, updatedAt, express, tags, dormant: undefined });
   if (newest.eventId !== rested?.eventId || relearn) {
-    const operations = operationsAfter(cursor, history.operations);
     const last = operations.findLast(({ end }) => end >= cursor.time);
     const isBaseline = newest.eventId === rested?.eventId && guardsWithoutBaseline(engine, record).length > 0;
     session.isFirstRead = isBaseline || (!rested && !last);

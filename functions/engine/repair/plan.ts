@@ -1,22 +1,10 @@
-import type { Guard } from '../../guards/guard.js';
-import type { Watch } from '../../store/stack-record.js';
 import type { ReportEntry } from '../findings/lifecycle.js';
 import { resourceOf } from '../findings/record-findings.js';
 import { examine } from '../reconcile/examine.js';
-import { entriesOf, sourceOf } from '../state/record.js';
+import { entriesOf } from '../state/record.js';
 import type { StackSession } from '../state/session.js';
 import { whileUnchanged } from '../state/unchanged.js';
 import type { RepairPlan } from './write.js';
-
-/** The watch that a finding's source names, with its guard. */
-export function watchedAs(
-  { engine, record }: StackSession,
-  source: string,
-): { watch: Watch; guard: Guard } | undefined {
-  const watch = record.watches.find((one) => sourceOf(one) === source);
-  const guard = watch && engine.guards.get(watch.guard)?.guard;
-  return watch && guard && { watch, guard };
-}
 
 /** Examines a resource anew, and gives the changes that its chosen findings call for now. No stored plan is trusted. */
 export async function planRepair(
@@ -24,7 +12,7 @@ export async function planRepair(
   source: string,
   isChosen: (located: ReportEntry) => boolean,
 ): Promise<RepairPlan | undefined> {
-  const { watch, guard } = watchedAs(session, source) ?? {};
+  const { watch, guard } = session.watchedAs(source) ?? {};
   if (!watch || !guard?.repair) return undefined;
   const changes = (await whileUnchanged(session, () => examine(session, [watch]))).get(watch);
   const parts = entriesOf(session.record, source)
@@ -39,6 +27,6 @@ export async function planRepair(
 
 /** After a write has been read back: what it leaves, or has brought about. */
 export async function examineAgain(session: StackSession, source: string): Promise<void> {
-  const watch = watchedAs(session, source)?.watch;
+  const watch = session.watchedAs(source)?.watch;
   if (watch) await whileUnchanged(session, () => examine(session, [watch]));
 }

@@ -68,14 +68,21 @@ function isStackDeleted({ engine, stackId }: StackSession): Promise<boolean> {
 async function verify(
   session: StackSession,
   repair: Repair<unknown, unknown>,
-  { time, receipt, resource }: Claim,
+  { guard, time, receipt, resource }: Claim,
   parts: readonly Claimed[],
 ): Promise<RepairResult[] | undefined> {
   const overdue = session.engine.now() > time + (receipt === undefined ? deadlines.unknown : deadlines.accepted);
   let changes: unknown[] = [];
   try {
     changes = await Promise.all(parts.map(({ claim }) => loadChange(session, repair, claim)));
-    return await repair.verify(changes, { receipt, overdue }, contextsOf(session)(resource));
+    const results = await repair.verify(changes, { receipt, overdue }, contextsOf(session)(resource));
+    const made = changes.filter((_, index) => results[index]?.done);
+    const { rememberReadBack } = repair;
+    if (rememberReadBack && receipt === undefined && made.length > 0)
+      await session.changeSnapshot(sourceOf({ guard, resource }), (snapshot) =>
+        rememberReadBack(snapshot, made, session.engine.now()),
+      );
+    return results;
   } catch (error) {
     // Even a denied read is tried again: a result is final.
     if (overdue || error instanceof UnknownFormat) {
@@ -121,12 +128,13 @@ export async function recordResult(
     title: result.title,
     summary:
       result.done && undoing ? `The repair was undone by ${by}, and will not be made again. ${summary}` : summary,
-    nextSteps: [...result.nextSteps, ...offer(result, claim, report.id, engine.region)],
+    nextSteps: [...result.nextSteps, ...offer(result, claim, report.id, session)],
     actions: actions.length > 0 ? actions : undefined,
   };
   conclude(entry, finding, outcome);
-  // The guard must examine what an undo has brought back, whichever session reads the undo back.
-  for (const watch of record.watches) if (undoing && sourceOf(watch) === entry.source) watch.due = true;
+  // The guard must examine what an undo or a recovery has done, whichever session reads it back.
+  const changed = entry.watch ?? (undoing ? entry.source : undefined);
+  for (const watch of record.watches) if (sourceOf(watch) === changed) watch.due = true;
 
   const fields = { stack: session.stackName, rule: entry.finding.rule, resource: claim.resource.physicalId, command };
   engine.log.info(result.done ? 'Repair made' : 'Repair failed', fields);
@@ -134,8 +142,15 @@ export async function recordResult(
   if (repaired && !command && record.rested) engine.measure('TimeToRepair', (engine.now() - record.rested.time) / 1000);
 }
 
-function offer({ done }: RepairResult, { command = 'apply' }: Claim, reportId: string, region: string): string[] {
-  if (!done) return ['To try again, once the cause is removed:', commandLine(region, 'stackmend', command, reportId)];
+function offer(
+  { done }: RepairResult,
+  { command = 'apply' }: Claim,
+  reportId: string,
+  session: StackSession,
+): string[] {
+  const { region } = session.engine;
+  const subject = command === 'recover' ? session.stackName : reportId;
+  if (!done) return ['To try again, once the cause is removed:', commandLine(region, 'stackmend', command, subject)];
   return command === 'undo'
     ? []
     : ['Only if this repair was wrong:', commandLine(region, 'stackmend', 'undo', reportId)];

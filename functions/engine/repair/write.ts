@@ -13,7 +13,6 @@ import { claim, type ReportEntry, withdrawClaim } from '../findings/lifecycle.js
 import { contextsOf } from '../state/guard-context.js';
 import { sourceOf } from '../state/record.js';
 import type { StackSession } from '../state/session.js';
-import { watchedAs } from './plan.js';
 import { commitAndCheck } from './preconditions.js';
 import { type Claimed, recordResult } from './read-back.js';
 
@@ -77,10 +76,7 @@ export async function writeOnce(session: StackSession, plan: RepairPlan, operato
   }
   for (const part of claimed) part.claim.receipt = receipt;
   session.record.pastWrites = withClaims(pastWrites, plan, claimed);
-  const watched = watchedAs(session, sourceOf(plan));
-  const snapshot = watched && (await session.snapshotOf(watched.watch, watched.guard));
-  if (watched && snapshot !== undefined)
-    session.setSnapshot(watched.watch, repair.remember(snapshot, changes, receipt));
+  await session.changeSnapshot(sourceOf(plan), (snapshot) => repair.remember(snapshot, changes, receipt));
   await session.commit();
 }
 

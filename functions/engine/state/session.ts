@@ -110,6 +110,20 @@ export class StackSession {
     this.rescheduled.set(watch, this.started + milliseconds);
   }
 
+  /** The watch that a finding's source names, with its guard. */
+  watchedAs(source: string): { watch: Watch; guard: Guard } | undefined {
+    const watch = this.record.watches.find((one) => sourceOf(one) === source);
+    const guard = watch && this.engine.guards.get(watch.guard)?.guard;
+    return watch && guard && { watch, guard };
+  }
+
+  /** Does nothing where the source is no watch, or has no snapshot. */
+  async changeSnapshot(source: string, change: (snapshot: unknown) => unknown): Promise<void> {
+    const watched = this.watchedAs(source);
+    const snapshot = watched && (await this.snapshotOf(watched.watch, watched.guard));
+    if (watched && snapshot !== undefined) this.setSnapshot(watched.watch, change(snapshot));
+  }
+
   /** Reads the snapshots beside other work, so that `snapshotOf` need not wait. It meets any failure again. */
   async preloadSnapshots(): Promise<void> {
     await concurrently(this.record.watches, async (watch) => {

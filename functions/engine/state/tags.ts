@@ -1,4 +1,6 @@
 /** A root stack's `stackmend:*` tags. */
+import { isDeepStrictEqual } from 'node:util';
+import type { Operation } from '../../cloudformation/history/operation.js';
 import type { Stack } from '../../cloudformation/stack.js';
 import { isSettled } from '../../cloudformation/status.js';
 import type { Draft } from '../../guards/guard.js';
@@ -30,7 +32,26 @@ export function readTags(stackTags: Tags): Record<string, string> {
 
 /** An update's tags show on the stack before it has succeeded, and go again if it is rolled back. */
 export function tagsInEffect(record: StackRecord, stack: Stack): Record<string, string> {
-  return hasSettledBefore(record) && !isSettled(stack.status) ? record.tags : readTags(stack.tags);
+  const shown = readTags(stack.tags);
+  return isSettled(stack.status) ? shown : whileUnsettled(record, record.tags, shown);
+}
+
+/** The tags, or the rules that a template ignores, while the stack shows those of an update that has not succeeded. */
+export function whileUnsettled<Value>(
+  record: StackRecord,
+  stored: Record<string, Value>,
+  shown: Record<string, Value>,
+): Record<string, Value> {
+  if (!hasSettledBefore(record)) return shown;
+  if (!record.settingsUnread) return stored;
+  return Object.fromEntries(Object.entries(stored).filter(([key, value]) => isDeepStrictEqual(value, shown[key])));
+}
+
+/** An update that succeeded may have changed the settings, and a failed one after it hides them until it has settled. */
+export function noteUnreadSettings(record: StackRecord, stack: Stack, operations: readonly Operation[]): void {
+  const hasSucceeded = operations.some(({ settled, status }) => settled && !status.includes('ROLLBACK'));
+  const isUnread = record.settingsUnread || (hasSucceeded && hasSettledBefore(record));
+  record.settingsUnread = (isUnread && !isSettled(stack.status)) || undefined;
 }
 
 /** Of a stack that is first seen in a failed state, what it shows is all that is known. */

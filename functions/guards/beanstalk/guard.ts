@@ -38,7 +38,10 @@ export const variablesGuard: Guard<Snapshot, Change> = {
   async capture(snapshot, context) {
     const known = snapshot ?? emptySnapshot;
     const previous = newestRead(known);
-    const environment = await lastReadEnvironment(previous, context);
+    const environment = await findEnvironment(
+      context.aws,
+      previous ? { id: previous.environmentId } : { name: context.resource.physicalId },
+    );
     if (!environment || environment.isCluster) return snapshot;
     // A rollback can still undo a replacement, so the new environment is not read until the stack is at rest.
     if (previous && previous.environmentId !== environment.id) return snapshot;
@@ -57,7 +60,7 @@ export const variablesGuard: Guard<Snapshot, Change> = {
     const settled = !status.endsWith('_FAILED');
     const previous = newestRead(snapshot);
     const environment =
-      (settled ? undefined : await lastReadEnvironment(previous, context)) ??
+      (settled ? undefined : await environmentBefore(snapshot, context)) ??
       (await requireEnvironment(context.aws, { name: context.resource.physicalId }));
     if (environment.isCluster) return { snapshot: emptySnapshot, drafts: [clusterTier(environment)], watch: false };
 
@@ -100,9 +103,12 @@ async function readAtRest(environment: Environment, snapshot: Snapshot, context:
   }
 }
 
-/** The environment that was last read, even if it is being replaced: a rollback can return the stack to it. */
-function lastReadEnvironment(previous: Read | null, { aws, resource }: Context): Promise<Environment | undefined> {
-  return findEnvironment(aws, previous ? { id: previous.environmentId } : { name: resource.physicalId });
+/** The environment from before an unsettled operation, even if it is being replaced: a rollback can return to it. */
+async function environmentBefore(snapshot: Snapshot, { aws }: Context): Promise<Environment | undefined> {
+  const id = newestRead(snapshot)?.environmentId;
+  if (id) return findEnvironment(aws, { id });
+  const name = snapshot.operations.findLast(({ outcome }) => outcome !== 'unsettled')?.steps.at(-1)?.physicalId;
+  return name ? findEnvironment(aws, { name }) : undefined;
 }
 
 function isUnexplained(previous: Read, read: Read): boolean {

@@ -43,7 +43,7 @@ export function applyRead(ledger: Ledger, interval: Interval): Ledger {
     interval.externalOnly && !interval.deployment && (optionsChanged || !isDeepStrictEqual(previous, read.variables));
   // If Beanstalk's events have expired, a change that no stack operation explains counts as made by hand.
   const lastByHand = !read.complete && interval.operations.length === 0 ? Number.POSITIVE_INFINITY : lastExternal;
-  let { retired } = ledger;
+  let retired = retiredAfter(ledger, interval);
 
   for (const name of new Set([...previous, ...read.variables, ...open].map((item) => item.name))) {
     const [was, is, discrepancy] = [named(previous, name), named(read.variables, name), named(open, name)];
@@ -51,29 +51,6 @@ export function applyRead(ledger: Ledger, interval: Interval): Ledger {
     if (!ledger.read && is && mayBeSetSince(named(retired, name), is, interval)) {
       unsure.add(name);
       retired = retired.filter((item) => item.name !== name);
-    }
-    if (isSame(was, is)) {
-      if (discrepancy)
-        discrepancies.push(
-          afterNoChange(
-            discrepancy,
-            { unsure: unsure.has(name), deployed: deployed.has(name), othersEdited },
-            interval,
-          ),
-        );
-      continue;
-    }
-    const wasDeployed = deployed.has(name) && !setByHand.has(name);
-    if (discrepancy && is && isPresetOverLoss(discrepancy, { was, is, wasDeployed }, interval)) {
-      const doubt = discrepancy.laterDoubt ?? discrepancy.doubt ?? 'deployed-value';
-      discrepancies.push({
-        ...discrepancy,
-        ...changedIn(interval, discrepancy),
-        vanished: false,
-        doubt,
-        laterDoubt: null,
-      });
-      continue;
     }
     const transition = {
       name,
@@ -85,6 +62,10 @@ export function applyRead(ledger: Ledger, interval: Interval): Ledger {
       deployed: deployed.has(name),
       unsure: unsure.has(name),
     };
+    if (isSame(was, is)) {
+      if (discrepancy) discrepancies.push(afterNoChange(discrepancy, transition, othersEdited, interval));
+      continue;
+    }
     const mayBeByHand = is !== null && lastByHand !== undefined;
     const accepted = isAccepted(transition, interval);
     if (accepted) {
@@ -126,6 +107,13 @@ function baseline({ read, operations }: Interval): Variable[] {
   return [...kept, ...missing.flatMap(({ value, ...rest }) => (value ? { ...rest, value } : []))];
 }
 
+/** A name that the old environment was told to be rid of gets a new finding, if the one that replaced it has it too. */
+function retiredAfter({ read, retired }: Ledger, { doubt, operations }: Interval): Ledger['retired'] {
+  const operation = operations.at(-1)?.ref;
+  if (!read || doubt !== 'environment' || !operation) return retired;
+  return retired.map((item) => (item.time <= read.marker.time ? { ...item, operation } : item));
+}
+
 function mayBeSetSince(dropped: Ledger['retired'][number] | null, is: Variable, interval: Interval): boolean {
   if (!dropped || (interval.lastExternal ?? 0) < dropped.time) return false;
   return !interval.operations.some(({ before }) => before && holds(is, named(before, is.name)));
@@ -136,17 +124,16 @@ function mark(names: Set<string>, name: string, marked: boolean): void {
   else names.delete(name);
 }
 
-/** Whether a deployment has brought a preset in place of a value that is still to be restored. Either may be meant. */
-function isPresetOverLoss(
-  discrepancy: Discrepancy,
-  { was, is, wasDeployed }: Pick<Transition, 'was'> & { readonly is: Variable; readonly wasDeployed: boolean },
-  { deployment, lastExternal, read, operations }: Interval,
-): boolean {
-  const { name, earlier } = discrepancy;
-  if (!earlier || wasDeployed || !deployment || lastExternal !== undefined || !read.complete) return false;
-  // A stack update may have wiped a newer value, which `afterChange` keeps.
-  if (was && operations.length > 0 && hasExternalDoubt(discrepancy)) return false;
-  return !operations.some((operation) => mayHaveWritten(operation, name, is));
+/** Whether the new value may have come from `.ebextensions`. */
+function mayBeDeployedValue({ name, is }: Transition, { deployment, operations }: Interval): boolean {
+  return deployment && is !== null && !operations.some((operation) => mayHaveWritten(operation, name, is));
+}
+
+/** Whether nothing but a deployment can have filled the place of a value that is still to be restored. */
+function isPresetOverLoss(transition: Transition, interval: Interval): boolean {
+  const { discrepancy, deployed, setByHand } = transition;
+  if (!discrepancy?.earlier || (deployed && !setByHand)) return false;
+  return interval.lastExternal === undefined && interval.read.complete && mayBeDeployedValue(transition, interval);
 }
 
 /** When and across what a variable has changed, now that it has done so in this interval. */
@@ -164,6 +151,7 @@ function isAccepted(transition: Transition, interval: Interval): boolean {
   const { name, was, is, discrepancy, setByHand, covered, deployed } = transition;
   // What went may only be the preset that stood in for a lost value.
   if (!is && discrepancy && interval.deployment) return false;
+  if (isPresetOverLoss(transition, interval)) return false;
   if (interval.externalOnly) return true;
   if (!is) return false;
   if (interval.operations.length === 0) return true;
@@ -195,28 +183,36 @@ function hasExternalDoubt(discrepancy: Discrepancy | null): boolean {
 
 /** Opens or updates the discrepancy of a variable whose change was not accepted. */
 function afterChange(transition: Transition, interval: Interval): Discrepancy {
-  const { operations, doubt, deployment } = interval;
-  const { name, was, is, discrepancy, setByHand, deployed, unsure } = transition;
+  const { operations, doubt } = interval;
+  const { name, was, is, discrepancy, unsure } = transition;
   const openDoubt = discrepancy?.laterDoubt ?? discrepancy?.doubt;
   // The value that just went may have been set by hand. If keeping the older `earlier` would now close the discrepancy,
   // that value would be lost with no finding, so it becomes `earlier` instead.
   const keepsLostValue =
     was !== null && hasExternalDoubt(discrepancy) && (!discrepancy?.earlier || isSame(is, discrepancy.earlier));
   const manual = keepsLostValue || (discrepancy ? discrepancy.manual : wasManual(transition, operations[0]));
-  // A value that nobody was seen to set may have come from `.ebextensions`, which the deployment may have changed.
-  const mayBeOutdated = deployment && (deployed || (manual && !setByHand));
   // Removing a variable uncovers its value from `.ebextensions`, which then looks as if it had been set by hand.
-  const mayBeNewer = deployment && manual && is !== null && !operations.some((one) => mayHaveWritten(one, name, is));
-  const deploymentDoubt = mayBeNewer ? 'deployed-value' : mayBeOutdated ? 'deployment' : null;
+  const overLoss = isPresetOverLoss(transition, interval);
+  const mayBeNewer = overLoss || (manual && mayBeDeployedValue(transition, interval));
+  const deploymentDoubt = mayBeNewer
+    ? 'deployed-value'
+    : mayBeOutdated(transition, manual, interval)
+      ? 'deployment'
+      : null;
   return {
     name,
     earlier: discrepancy && !keepsLostValue ? discrepancy.earlier : was,
     manual,
-    vanished: !is || (!keepsLostValue && discrepancy?.vanished === true),
-    doubt: openDoubt ?? doubt ?? deploymentDoubt ?? (unsure ? 'declaration' : null),
+    vanished: !is || (!keepsLostValue && !overLoss && discrepancy?.vanished === true),
+    doubt: openDoubt ?? (overLoss ? null : doubt) ?? deploymentDoubt ?? (unsure ? 'declaration' : null),
     laterDoubt: null,
     ...changedIn(interval, discrepancy),
   };
+}
+
+/** A value that nobody was seen to set may have come from `.ebextensions`, which a deployment may have changed. */
+function mayBeOutdated({ deployed, setByHand }: Transition, manual: boolean, { deployment }: Interval): boolean {
+  return deployment && (deployed || (manual && !setByHand));
 }
 
 function wasManual({ name, was, setByHand }: Transition, operation: StackUpdate | undefined): boolean {
@@ -231,11 +227,12 @@ function wasManual({ name, was, setByHand }: Transition, operation: StackUpdate 
  */
 function afterNoChange(
   discrepancy: Discrepancy,
-  { unsure, deployed, othersEdited }: Pick<Transition, 'unsure' | 'deployed'> & { readonly othersEdited: boolean },
+  transition: Transition,
+  othersEdited: boolean,
   interval: Interval,
 ): Discrepancy {
   const { hidden, lastExternal, operations, read } = interval;
-  const is = named(read.variables, discrepancy.name);
+  const { is, unsure } = transition;
   // A repair whose reply was lost looks like an external update. If it was wiped again before any read, `since` moves
   // on, so that this gets a new finding and is not taken for the repaired one.
   if (hidden && operations.length > 0) return { ...discrepancy, laterDoubt: hidden, since: read.marker.time };
@@ -251,7 +248,7 @@ function afterNoChange(
   if (unsure || later.some(({ after }) => after && named(after, discrepancy.name))) {
     return { ...discrepancy, laterDoubt: 'declaration' };
   }
-  if (deployed && interval.deployment) return { ...discrepancy, laterDoubt: 'deployment' };
+  if (mayBeOutdated(transition, discrepancy.manual, interval)) return { ...discrepancy, laterDoubt: 'deployment' };
   if (lastExternal === undefined) return discrepancy;
   // An external update may have set the live value on purpose, or removed the already missing variable. The one safe
   // case is a missing variable and an update that visibly changed something else.

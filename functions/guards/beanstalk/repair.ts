@@ -19,7 +19,7 @@ import {
   updatesIn,
 } from './environment.js';
 import { notReady } from './rules.js';
-import type { Read, Snapshot } from './snapshot.js';
+import type { Discrepancy, Read, Snapshot } from './snapshot.js';
 import { trustedRead } from './trusted-read.js';
 import {
   type Edit,
@@ -180,6 +180,15 @@ export const repair: Repair<Snapshot, Change> = {
     return receipt
       ? { ...snapshot, writes: [...snapshot.writes, { receipt, edits: merged(changes).edits }] }
       : snapshot;
+  },
+
+  // The ledger takes such an update for someone else's. If a name is wrong again at its next read, that is a new finding.
+  rememberReadBack(snapshot, changes, since) {
+    const { edits } = merged(changes);
+    const debts = snapshot.ledger.debts.map(
+      (one): Discrepancy => (named(edits, one.name) ? { ...one, since, laterDoubt: 'hidden' } : one),
+    );
+    return { ...snapshot, ledger: { ...snapshot.ledger, debts } };
   },
 
   async verify(changes, attempt, context) {

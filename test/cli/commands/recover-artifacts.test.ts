@@ -3,6 +3,7 @@ import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, expect, test } from 'vitest';
+import { AwsError } from '../../sandbox/index.js';
 import { appOf, bucket, functionOf, kinds, rule } from '../../scenarios/artifacts/kinds.js';
 import { startRig } from '../rig.js';
 
@@ -189,4 +190,22 @@ test('check --stack covers a nested stack whose new template it was not given', 
   expect((await check('parent', parent)()).json().findings).toMatchObject([
     { rule, resource: { logicalId: 'Child' }, summary: expect.stringContaining(`Worker would need ${code.named}`) },
   ]);
+});
+
+test.each([
+  ['a second recover', 'retried', (name) => recover(name)],
+  ['an upload by hand', 'by-hand', (name) => user.putObject(bucket, `${name}.zip`, `zip of ${name}`)],
+])('a recover that failed is resolved once %s has brought the code back', async (_, name, bringBack) => {
+  await deleted(name);
+  const hook = ({ action }) =>
+    action === 's3:PutObject' ? new AwsError('InternalError', 'Try again', 500) : undefined;
+  expect((await recover(name, { hook })).status).toBe(1);
+  const upload = () => findings(name).find(({ summary }) => summary.startsWith('Could not copy'));
+  expect(upload()).toMatchObject({ outcome: 'failed', severity: 'critical' });
+  expect(upload().nextSteps.at(-1)).toContain(`stackmend recover ${name}`);
+
+  await bringBack(name);
+  await sandbox.advance(25 * 3_600_000);
+  await sandbox.sweep();
+  expect(upload()).toMatchObject({ outcome: 'resolved', severity: 'info' });
 });

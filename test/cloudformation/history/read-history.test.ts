@@ -103,7 +103,7 @@ test('whenever it is read, history gives each operation since the last settled o
         expected.set(operation.id, operation);
         if (!isRead.next().value && visible !== rests.at(-1).visible) continue;
         const aws = awsShowing(events, visible, pageSize);
-        const history = await readHistory(aws, root, cursor, known);
+        const history = await readHistory(aws, root, cursor, { known });
         const read = history.operations.map(({ id, status, steps }) => ({
           id,
           status,
@@ -112,7 +112,7 @@ test('whenever it is read, history gives each operation since the last settled o
         expect(read).toEqual([...expected.values()]);
 
         [cursor, known] = [history.cursor, history.newest.eventId];
-        expect(await readHistory(aws, root, cursor, known)).toMatchObject({ operations: [], cursor });
+        expect(await readHistory(aws, root, cursor, { known })).toMatchObject({ operations: [], cursor });
         for (const { id, status } of [...expected.values()]) if (status.endsWith('COMPLETE')) expected.delete(id);
       }
     },

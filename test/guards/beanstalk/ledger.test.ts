@@ -648,6 +648,16 @@ describe('the ledger', () => {
     ]);
   });
 
+  test('a lost value from before the first read is held once an application is deployed', async () => {
+    const rig = new Rig(city);
+    rig.set({ COUNTRY: 'Norway' });
+    await rig.look();
+    await rig.update(city);
+    expect((await rig.look()).map(brief)).toEqual(['lost planned COUNTRY']);
+    rig.deploy();
+    expect((await rig.look()).map(brief)).toEqual(['lost held COUNTRY']);
+  });
+
   test('a loss stays the same problem however often it falls into doubt', async () => {
     const rig = await started();
     await rig.update(city);

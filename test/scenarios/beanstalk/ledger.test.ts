@@ -295,3 +295,23 @@ test('a name that a failed try dropped, and a user set before the retry, is not 
   await seen(user.updateStack('shop', configured(second)));
   expect(told().at(-1)).toBe('lost held critical');
 });
+
+test('a removal that follows a restore whose reply was lost is told at once, not when the report expires', async () => {
+  const { sandbox, user, seen, unseen, writes, told } = await startShop();
+  sandbox.intercept(({ action }) => (action === 'elasticbeanstalk:UpdateEnvironment' ? 'lose-reply' : undefined));
+  await user.updateStack('shop', configured(second));
+  await sandbox.runUntil(() => writes().length === 1);
+  await unseen();
+  // The read-back is the last read before the removal.
+  let reads = 0;
+  const stop = sandbox.intercept(({ action }) =>
+    action === 'elasticbeanstalk:DescribeConfigurationSettings' && ++reads > 1 ? 'deny' : undefined,
+  );
+  await sandbox.runUntil(() => told().includes('lost repaired info'));
+  await unseen(user.removeVariables('shop', ['TOKEN']));
+  stop();
+  await seen();
+  await sandbox.sweep();
+  expect(told()).toContain('lost held critical');
+  expect(writes()).toHaveLength(1);
+});

@@ -98,3 +98,31 @@ test('a restore whose reply was lost, and whose environment was then replaced, i
   await seen(user.updateStack('shop', renamed(second)).then(() => sandbox.settle({ only: 'aws' })));
   expect(told()).toContain('lost held critical');
 });
+
+test('a loss is told although the first read comes while a replacement waits for its rollback', async () => {
+  const { user, seen, unseen, told, findings } = await startAccount();
+  await unseen(user.createStack('shop', configured(first)));
+  await unseen(user.setVariables('shop', token));
+  await unseen(user.updateStack('shop', configured(second)));
+  await seen(user.updateStack('shop', failing(renamed(second)), { DisableRollback: true }));
+  await seen(user.rollBack('shop'));
+  expect(told()).toEqual(['lost not-checked warning']);
+  expect(findings()[0].summary).toContain('shop may have lost variables that were never read');
+});
+
+test('a leftover that was told of the old environment is told again of the new one', async () => {
+  const inline = (EnvironmentName, more) =>
+    configured(first, { EnvironmentName, OptionSettings: optionSettings(more) });
+  const { user, controls, seen, unseen, findings } = await startAccount({
+    assume: { rollbackWipes: false, inlineUpdateWipes: false },
+  });
+  await seen(user.createStack('shop', inline('shop', { ...token, ...other })));
+  await seen(user.updateStack('shop', inline('shop', token)));
+  await unseen(user.updateStack('shop', inline('next', token)));
+  await seen(user.updateStack('shop', failing(inline('next', { ...token, ...other }))));
+  expect(controls.variables('next')).toMatchObject(other);
+  expect(findings().map(({ outcome, summary }) => [outcome, summary.split(',')[0]])).toEqual([
+    ['resolved', 'Environment shop still has the variable OTHER'],
+    ['reported', 'Environment next still has the variable OTHER'],
+  ]);
+});

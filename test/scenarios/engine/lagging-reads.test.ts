@@ -49,3 +49,23 @@ test.each([
   await sandbox.settle();
   expect([await versionsOf(scenario, child), scenario.outcomes()]).toEqual([[1], [repaired]]);
 });
+
+test('a later page of events that lags behind the first is not taken for the whole history', async () => {
+  const scenario = await startScenario();
+  const { sandbox, user } = scenario;
+  await scenario.create('web', web(1));
+  await sandbox.settle();
+  const before = (await user.history('web')).reverse();
+  await user.updateStack('web', failing(web(2)));
+  await sandbox.settle({ only: 'aws' });
+  sandbox.controls.pageSizes.stackEvents = 6;
+  const until = sandbox.now() + 15_000;
+  sandbox.intercept(({ action, input }) =>
+    action === 'cloudformation:DescribeStackEvents' && input.NextToken && sandbox.now() < until
+      ? { reply: { StackEvents: before } }
+      : undefined,
+  );
+  await sandbox.settle();
+  expect([await versionsOf(scenario), scenario.outcomes()]).toEqual([[1], [repaired]]);
+  expect(scenario.allFindings().at(-1)?.summary).toContain('The update failed on NeverSignalled');
+});

@@ -35,3 +35,22 @@ test('a tag takes effect once the retry has succeeded', async () => {
   await seen(user.updateStack('shop', configured(second), options));
   expect([live(), writes()]).toEqual([second, []]);
 });
+
+test('a tag that an unread update removed silences nothing while the next update is failed', async () => {
+  const stack = { tags: { 'stackmend:ignore': 'beanstalk-variables-lost' } };
+  const { user, seen, unseen, told } = await startShop({ stack });
+  await unseen(user.updateStack('shop', configured(second), { tags: { team: 'shop' } }));
+  await seen(user.updateStack('shop', failing(configured(first)), { DisableRollback: true }));
+  expect(told()).toEqual(['lost planned warning']);
+});
+
+test('a tag that an unread update set forbids a repair, even if the failed update after it hides the tag', async () => {
+  const { sandbox, user, controls, seen, unseen, told, writes } = await startShop();
+  await unseen(user.updateStack('shop', configured(second), { tags: { 'stackmend:mode': 'observe' } }));
+  controls.failNext('rollback', 'shop', 'Environment');
+  await unseen(user.updateStack('shop', failing(configured(first)), { tags: { team: 'shop' } }));
+  const reply = { Stacks: [{ ...(await user.describeStack('shop')), Tags: [{ Key: 'team', Value: 'shop' }] }] };
+  sandbox.intercept(({ action }) => (action === 'cloudformation:DescribeStacks' ? { reply } : undefined));
+  await seen();
+  expect([told(), writes()]).toEqual([expect.arrayContaining(['lost planned critical']), []]);
+});
