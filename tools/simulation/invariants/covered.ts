@@ -20,7 +20,7 @@ export function checkCovered(world: World, losses: readonly Loss[], effects: rea
   for (const history of world.groundTruth.histories) {
     const told = toldOf(world, history);
     for (const loss of losses.filter((one) => one.history === history)) {
-      const about = told.filter((one) => loss.isAbout(one) && one.since >= loss.since);
+      const about = told.filter((one) => loss.isAbout(one) && (one.since >= loss.since || asksForRemoval(loss, one)));
       const cover =
         about.find((one) => stands(one) && loss.isNamedBy(one)) ?? about.find((one) => warnsOfUnread(loss, one));
       if (!cover && isBundled(loss.value)) {
@@ -55,9 +55,22 @@ export function checkCovered(world: World, losses: readonly Loss[], effects: rea
   }
 }
 
+function isUndeclared({ summary }: Told): boolean {
+  return summary.includes('which the template no longer declares');
+}
+
+/** A finding that asks for a variable to be removed stays true when a failed update gives that another value. */
+function asksForRemoval({ kind, value }: Loss, finding: Told): boolean {
+  return kind === 'variable' && value === undefined && isUndeclared(finding);
+}
+
 function wasDisownedByRelease({ groundTruth }: World, loss: Loss, finding: Told): boolean {
-  const isLeftover = finding.summary.includes('which the template no longer declares');
-  return finding.since < groundTruth.currentSince && isLeftover && loss.isAbout(finding) && loss.isNamedBy(finding);
+  return (
+    finding.since < groundTruth.currentSince &&
+    isUndeclared(finding) &&
+    loss.isAbout(finding) &&
+    loss.isNamedBy(finding)
+  );
 }
 
 function stands({ current, outcome }: Told): boolean {

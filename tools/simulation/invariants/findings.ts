@@ -58,6 +58,7 @@ function checkObjects(subject: Subject): void {
     config.faults.lag === 0 &&
     config.assume.historyProperties !== 'absent' &&
     !config.installedLate &&
+    !subject.told.some(({ summary }) => /^The template of \S+ could not be read/.test(summary)) &&
     groundTruth.currentSince === 0;
   const isUnread = subject.told.some((one) => isOpen(one, 'stack-unreadable'));
   if (api && !isUnread && (isSettled || isEarlierKnown)) {

@@ -34,14 +34,16 @@ export async function createStack(ctx: UserContext, name: string): Promise<strin
 /** One of the resources that an update changes fails, and AWS's reason quotes a secret of that resource. */
 function failResource(ctx: UserContext, history: StackHistory, phase: 'update' | 'rollback'): string {
   const { web, shop, set, api } = history.sent;
+  // A retry can be stopped before it has sent the resource anything, and the rollback then sends the earlier value.
+  const quoted = phase === 'rollback' && statusOf(history) === 'UPDATE_FAILED' ? history.stable : history.sent;
   const [logicalId, secret] = ctx.rng.pick([
     ...(web
       ? [
           [web.groupSize > 0 ? ctx.rng.pick(['Launch', 'Group']) : 'Launch', undefined],
-          ['Launch', web.userData],
+          ['Launch', quoted.web?.userData],
         ]
       : []),
-    ...(shop ? [['Environment', Object.values(declaredIn(history.sent)).at(-1)]] : []),
+    ...(shop ? [['Environment', Object.values(declaredIn(quoted)).at(-1)]] : []),
     ...(set ? [['StackSet']] : []),
     ...(api ? [['Function']] : []),
   ]);
