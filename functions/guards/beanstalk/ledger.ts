@@ -245,7 +245,7 @@ function afterNoChange(
   }
   // A later template may have dropped the name, or given it a newer value that no read saw.
   const later = operations.filter(({ ref }) => !discrepancy.operations.some(({ id }) => id === ref.id));
-  if (unsure || later.some(({ after }) => after && named(after, discrepancy.name))) {
+  if (unsure || later.some(({ after }) => !after || named(after, discrepancy.name))) {
     return { ...discrepancy, laterDoubt: 'declaration' };
   }
   if (mayBeOutdated(transition, discrepancy.manual, interval)) return { ...discrepancy, laterDoubt: 'deployment' };

@@ -390,6 +390,17 @@ const cases = [
     {},
   ],
   [
+    'a lost name is declared by a template that history does not show, and dropped by the next',
+    async (rig) => {
+      await rig.update(city);
+      await rig.look();
+      await rig.update({ ...city, COUNTRY: 'Peru' }, { rows: false });
+      await rig.update(city);
+    },
+    ['lost held COUNTRY'],
+    city,
+  ],
+  [
     'a declared name is lost, gets a newer value, and is wiped again before any read',
     async (rig) => {
       await rig.update({}, failedRollback);
