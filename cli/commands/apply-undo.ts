@@ -133,11 +133,12 @@ export async function apply(connection: Connection, id: string): Promise<Result>
   return change(connection, await engineOf(connection, aws), 'apply', report);
 }
 
-function whyNotApplied({ state, claim, finding: { outcome, actions = [] } }: Entry): string {
+function whyNotApplied({ state, claim, mends, finding: { outcome, actions = [] } }: Entry): string {
   if (claim) return 'Its repair is under way.';
   if (outcome === 'repaired') return 'It has been repaired already.';
   if (outcome === 'resolved') return 'It has been resolved.';
   if (actions.some(({ command }) => command === 'undo')) return 'A repair that was undone is not made again.';
+  if (mends) return 'To try again, run stackmend recover.';
   if (outcome === 'held') return 'apply overrides a doubt, never a pin.';
   if (outcome === 'not-checked') return 'Nothing is changed that could not be checked.';
   return outcome === 'reported' || state !== 'open' ? 'It has no repair to apply.' : 'Live state no longer allows it.';

@@ -12,6 +12,7 @@ import { reportId } from '../../functions/store/report-id.js';
 import type { StoredReport } from '../../functions/store/stack-record.js';
 import { type AwsOptions, operatorAws } from '../aws/credentials.js';
 import { explainFailure } from '../aws/explain-failure.js';
+import { withRetries } from '../aws/retry.js';
 import { findInstall, NotInstalled } from '../install/find-install.js';
 import { counted } from '../output/format.js';
 import type { Result } from '../output/result.js';
@@ -28,7 +29,9 @@ export async function explain(given: string, options: ExplainOptions): Promise<R
   const aws = await operatorAws(options);
   const stack = await findStack(aws, given);
   const { operation: number = 1 } = options;
-  const { attempt, isNewest, failures, incomplete } = await findFailure(aws, stack.id, number);
+  const { attempt, isNewest, failures, incomplete } = await withRetries(() =>
+    findFailure(aws, stack.id, number, Date.now()),
+  );
   const gap = "CloudFormation cannot return some of the stack's events, because one holds a control character.";
   if (incomplete && failures < number) throw new Refusal(`${gap} No such failure was found in the newer ones.`);
   if (number > 1 && failures < number) {

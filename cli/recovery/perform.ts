@@ -1,11 +1,12 @@
 /** Carries a recovery out: the writes to S3, and then the rollback. */
 
 import { randomUUID } from 'node:crypto';
+import { isDeepStrictEqual } from 'node:util';
 import { CloudFormationClient, ContinueUpdateRollbackCommand } from '@aws-sdk/client-cloudformation';
 import { commandLine } from '../../functions/aws/command-line.js';
 import { Refusal, RetryLater } from '../../functions/aws/errors.js';
 import type { Engine } from '../../functions/engine/engine.js';
-import { found, type ReportEntry } from '../../functions/engine/findings/lifecycle.js';
+import { found, type ReportEntry, resolve } from '../../functions/engine/findings/lifecycle.js';
 import { findReport, reopen, reportFor } from '../../functions/engine/findings/record-findings.js';
 import { reconcile } from '../../functions/engine/reconcile/reconcile.js';
 import { byOperator } from '../../functions/engine/repair/operator.js';
@@ -115,18 +116,16 @@ async function upload(session: StackSession, restoration: PlannedRestoration, by
   const { recovery, resource, operation, change } = restoration;
   const { guard, repair } = recovery;
   const { stackId, ...named } = resource;
-  const reported = entriesOf(session.record, watchOf(restoration)).findLast(
-    ({ entry }) =>
-      entry.state === 'open' &&
-      entry.finding.rule === guard.rule &&
-      entry.finding.resource.logicalId === resource.logicalId,
+  const mends = { source: watchOf(restoration), keys: [...restoration.findingKeys] };
+  const reported = entriesOf(session.record, mends.source).findLast(
+    ({ entry }) => entry.state === 'open' && mends.keys.includes(entry.key),
   );
   const report = reported?.report ?? (await reportFor(session, operation));
   const entry = found(report, {
     // Each has its own source, so that it is undone alone.
     source: `${recovery.id} ${randomUUID()}`,
     key: 'recover',
-    watch: watchOf(restoration),
+    mends,
     finding: {
       rule: guard.rule,
       severity: 'info',
@@ -146,6 +145,10 @@ async function upload(session: StackSession, restoration: PlannedRestoration, by
     throw error;
   }
   await readBack(session);
+  if (entry.finding.outcome === 'repaired') {
+    const earlier = entriesOf(session.record).filter((one) => isDeepStrictEqual(one.entry.mends, mends));
+    for (const one of earlier) resolve(one, `has had a later upload for ${resource.logicalId} succeed`);
+  }
   return { report, entry };
 }
 

@@ -56,8 +56,8 @@ const entrySchema = z.object({
   /** Which watch gave it, and that watch's own key for it. */
   source: z.string(),
   key: z.string(),
-  /** For an upload by `recover`, which has a source of its own: the watch whose problem it is to mend. */
-  watch: z.optional(z.string()),
+  /** For an upload by `recover`, which has a source of its own: the findings whose problem it is to mend. */
+  mends: z.optional(z.object({ source: z.string(), keys: z.array(z.string()) })),
   finding: findingSchema,
   /** `open` stands until it clears; `cleared` may come back; `final` never does. */
   state: z.enum(['open', 'cleared', 'final']),

@@ -18,10 +18,10 @@ export interface FoundFailure {
 }
 
 /** Newest first: the events from the end of one settled operation to the end of the next, oldest first. */
-async function* readStretches(aws: Aws, rootId: string, onGap: () => void): AsyncGenerator<StackEvent[]> {
+async function* readStretches(aws: Aws, rootId: string, now: number, onGap: () => void): AsyncGenerator<StackEvent[]> {
   let events: StackEvent[] = [];
   try {
-    for await (const event of readStackEvents(aws, rootId)) {
+    for await (const event of readStackEvents(aws, rootId, now)) {
       if (endsOperation(event) && events.length > 0) {
         yield events.reverse();
         events = [];
@@ -36,11 +36,11 @@ async function* readStretches(aws: Aws, rootId: string, onGap: () => void): Asyn
 }
 
 /** `number` counts failures back from the last, which is 1. */
-export async function findFailure(aws: Aws, rootId: string, number: number): Promise<FoundFailure> {
+export async function findFailure(aws: Aws, rootId: string, number: number, now: number): Promise<FoundFailure> {
   let [failures, incomplete] = [0, false];
   let newest: { id: string; events: StackEvent[] } | undefined;
   let found: typeof newest;
-  const stretches = readStretches(aws, rootId, () => {
+  const stretches = readStretches(aws, rootId, now, () => {
     incomplete = true;
   });
   for await (const events of stretches) {
@@ -53,7 +53,7 @@ export async function findFailure(aws: Aws, rootId: string, number: number): Pro
   const chosen = found ?? (failures === 0 ? newest : undefined);
   if (!chosen) return { attempt: undefined, isNewest: false, failures, incomplete };
 
-  const nested = await readNested(aws, chosen.events, chosen.events[0]?.time ?? 0);
+  const nested = await readNested(aws, chosen.events, chosen.events[0]?.time ?? 0, now);
   const operations = toOperations(
     chosen.events,
     nested.map(({ events }) => events),

@@ -48,8 +48,10 @@ export function toStackEvent(event: ApiStackEvent): StackEvent {
   };
 }
 
-/** How far one page may lag behind another. Nothing would show that it lacks the events of that time. */
+/** How far one page is assumed to lag behind another, at most. Nothing would show that it lacks the events of that time. */
 const pageLagMilliseconds = 30_000;
+/** A clock that is further behind says nothing about an event's age, and must not keep an operator waiting. */
+const clockErrorMilliseconds = 5 * 60_000;
 
 /**
  * Newest first. A page is asked for only when the reader gets to it. A reader that must miss no event gives `now`, and
@@ -64,8 +66,12 @@ export async function* readStackEvents(aws: Aws, stackId: string, now = Infinity
       if (!seen.has(event.EventId)) yield toStackEvent(event);
       seen.add(event.EventId);
     }
-    const wait = (StackEvents.at(-1)?.Timestamp?.getTime() ?? 0) + pageLagMilliseconds - now;
-    if (NextToken && wait > 0) throw new RetryLater("The next page of the stack's events may not be whole yet", wait);
+    const age = now - (StackEvents.at(-1)?.Timestamp?.getTime() ?? 0);
+    if (NextToken && age < pageLagMilliseconds && age > -clockErrorMilliseconds) {
+      // The whole time, so that the pages of nested stacks need no second wait.
+      const wait = pageLagMilliseconds - Math.min(age, 0);
+      throw new RetryLater("The next page of the stack's events may not be whole yet", wait);
+    }
   }
 }
 

@@ -41,7 +41,7 @@ export function mayBeFoundAgain({ state, claim, finding }: Entry): boolean {
   return state !== 'final' && !claim && finding.outcome !== 'failed';
 }
 
-export interface Found extends Pick<Entry, 'source' | 'key' | 'watch' | 'finding' | 'manual'> {
+export interface Found extends Pick<Entry, 'source' | 'key' | 'mends' | 'finding' | 'manual'> {
   /** It is reported once, and never resolved. */
   readonly once?: boolean | undefined;
   /** The time now, if a repairer is to repair it. */

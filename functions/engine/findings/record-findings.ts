@@ -43,19 +43,23 @@ export async function recordFindings(
     const isReplaced = outcome !== 'not-checked' && fresh.some((draft) => draft.rule === rule);
     resolve(located, isReplaced ? `has a newer finding in place of the one on ${resource.logicalId}` : undefined);
   }
-  resolveFailedRecoveries(session.record, source, drafts);
+  resolveFailedRecoveries(session, source, drafts);
   notePassedOver(session.record, source, drafts);
   for (const draft of drafts) await recordFinding(session, source, draft);
 }
 
 /** An upload by `recover` that failed stands for as long as the problem that it was to mend. */
-function resolveFailedRecoveries(record: StackRecord, source: FindingSource, drafts: readonly Draft<unknown>[]): void {
-  for (const located of entriesOf(record).filter(({ entry }) => entry.watch === source.id)) {
-    const { rule, resource } = located.entry.finding;
-    const stands = drafts.some(
-      (draft) => draft.rule === rule && (draft.resource ?? source.resource).logicalId === resource.logicalId,
-    );
-    if (!stands) resolve(located, `no longer needs stackmend recover for ${resource.logicalId}`);
+function resolveFailedRecoveries(
+  { record, engine }: StackSession,
+  source: FindingSource,
+  drafts: readonly Draft<unknown>[],
+): void {
+  for (const located of entriesOf(record)) {
+    const { mends, finding } = located.entry;
+    if (mends?.source !== source.id) continue;
+    const standing = drafts.filter(({ key, outcome }) => mends.keys.includes(key) || outcome === 'not-checked');
+    if (standing.length === 0) resolve(located, `no longer needs that upload for ${finding.resource.logicalId}`);
+    else if (standing.every((draft) => isIgnored(record, source, draft))) dismiss(located, engine.settings);
   }
 }
 

@@ -83,7 +83,8 @@ export async function learn(session: StackSession, stack: Stack, history: Histor
   // A later release's guard keeps what it stored.
   record.watches = [...learned.flat(), ...record.watches.filter((watch) => !engine.guards.has(watch.guard))];
   for (const watch of record.watches) known.delete(sourceOf(watch));
-  for (const located of entriesOf(record)) if (known.has(located.entry.watch ?? located.entry.source)) resolve(located);
+  for (const located of entriesOf(record))
+    if (known.has(located.entry.mends?.source ?? located.entry.source)) resolve(located);
   record.guards = [...engine.guards.keys()];
   record.nestedStacks = deployment.stacks.slice(1).map(({ id }) => id);
   const ignored = ignoredIn(deployment);

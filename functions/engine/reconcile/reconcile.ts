@@ -99,10 +99,10 @@ async function reconcileStack(
   }
   if (isBeingDeleted(stack.status)) {
     const updatedAt = await readDeletion(session, stack, eventTime);
-    const { cursor, rested, lastOperation } = session.record;
+    const { cursor, rested, lastOperation, ignored } = session.record;
     stopWatching(session, 'deleted', { status: stack.status, updatedAt });
     // A deletion can be tried again, and a read that failed will be.
-    Object.assign(session.record, { cursor, rested, lastOperation });
+    Object.assign(session.record, { cursor, rested, lastOperation, ignored });
     return { state: 'dormant' };
   }
   const tags = tagsInEffect(record, stack);

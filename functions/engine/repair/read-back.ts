@@ -133,7 +133,7 @@ export async function recordResult(
   };
   conclude(entry, finding, outcome);
   // The guard must examine what an undo or a recovery has done, whichever session reads it back.
-  const changed = entry.watch ?? (undoing ? entry.source : undefined);
+  const changed = entry.mends?.source ?? (undoing ? entry.source : undefined);
   for (const watch of record.watches) if (sourceOf(watch) === changed) watch.due = true;
 
   const fields = { stack: session.stackName, rule: entry.finding.rule, resource: claim.resource.physicalId, command };

@@ -151,7 +151,7 @@ async function plan(
 async function restorationOf(
   aws: Aws,
   root: Watched<Snapshot>,
-  { blocked, dependents }: Use,
+  { name, blocked, dependents }: Use,
   { bucket, key }: ArtifactOf<'object'>,
 ): Promise<Restoration<Copy> | undefined> {
   const { account: owner } = parseStackId(root.resource.stackId);
@@ -171,5 +171,14 @@ async function restorationOf(
       'The key has older versions that may differ. This is the last that it had, which need not be the one that was deployed.',
   ].filter((note) => note !== false);
   const summary = repair.describe(change);
-  return { resource, watched: root.resource, operation: root.snapshot.stuck, change, object, summary, notes };
+  return {
+    resource,
+    watched: root.resource,
+    findingKeys: [name],
+    operation: root.snapshot.stuck,
+    change,
+    object,
+    summary,
+    notes,
+  };
 }

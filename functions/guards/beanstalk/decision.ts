@@ -147,7 +147,8 @@ export function evaluate(snapshot: Snapshot, read: Read, { settled, reset }: Eva
     // restored after the next.
     const atRead = next === read ? { declared, settled } : declaredAt(next, operations);
     if (!atRead) continue;
-    const decided = decideAll(ledger, next, operations, { ...atRead, reset });
+    // While the stack is unsettled, it is not known whether it had the tag at an earlier read.
+    const decided = decideAll(ledger, next, operations, { ...atRead, reset: reset && (settled || next === read) });
     ({ ledger, candidates } = decided);
     replaced.push(...decided.replaced);
   }

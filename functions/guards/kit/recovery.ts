@@ -13,7 +13,9 @@ export interface Restoration<Change = unknown> {
   readonly resource: Address;
   /** What the guard watches, where that is not `resource`. */
   readonly watched?: Address;
-  /** The failed operation, whose report records the write if no finding on the resource is open. */
+  /** The keys of the drafts in which the guard tells of the object. */
+  readonly findingKeys: readonly string[];
+  /** The failed operation, whose report records the write if no such finding is open. */
   readonly operation: OperationRef | undefined;
   readonly change: Change;
   /** Named as `objectsOf` names it. */

@@ -43,8 +43,8 @@ const repair: Repair<undefined, RecoveryPlan> = {
     templateVersion: [plan.good.versionId ?? []].flat(),
     replacedVersion: [plan.displaced?.versionId ?? []].flat(),
   }),
-  // The upload is conditional, and checks for a running operation itself.
-  ready: async () => {},
+  // The upload itself is conditional on the object.
+  ready: (plans, { aws }) => refuseWhileRunning(aws, single(plans).stackSet),
 
   async write(plans, { aws }) {
     try {
@@ -118,7 +118,8 @@ function restorationOf({ resource, snapshot }: Watched<Snapshot>, change: Recove
     good.mayHaveLostCharacters &&
       'The copy came from CloudFormation: a ? in it may stand for a character that is not ASCII.',
   ].filter((note) => note !== false);
-  return { resource, operation: snapshot.setback?.operation, change, object, summary, notes };
+  const findingKeys = ['drift', 'wrong-template'];
+  return { resource, findingKeys, operation: snapshot.setback?.operation, change, object, summary, notes };
 }
 
 function what({ undoing }: RecoveryPlan): string {
@@ -153,7 +154,6 @@ export async function planRecovery(aws: Aws, snapshot: Snapshot, stackSetId: str
 /** Returns the new version's id, if any. Throws `Refusal` if the object has changed since the plan was made. */
 export async function restoreTemplate(aws: Aws, plan: RecoveryPlan): Promise<string | undefined> {
   if (plan.inPlace) return undefined;
-  await refuseWhileRunning(aws, plan.stackSet);
   return putBack(aws, plan, Buffer.from(plan.good.content, 'base64'), plan.displaced?.etag);
 }
 

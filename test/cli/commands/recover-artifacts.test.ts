@@ -2,7 +2,7 @@
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { afterAll, expect, test } from 'vitest';
+import { afterAll, describe, expect, test } from 'vitest';
 import { AwsError } from '../../sandbox/index.js';
 import { appOf, bucket, functionOf, kinds, rule } from '../../scenarios/artifacts/kinds.js';
 import { startRig } from '../rig.js';
@@ -192,20 +192,59 @@ test('check --stack covers a nested stack whose new template it was not given', 
   ]);
 });
 
-test.each([
-  ['a second recover', 'retried', (name) => recover(name)],
-  ['an upload by hand', 'by-hand', (name) => user.putObject(bucket, `${name}.zip`, `zip of ${name}`)],
-])('a recover that failed is resolved once %s has brought the code back', async (_, name, bringBack) => {
-  await deleted(name);
+describe('a recover that failed', () => {
   const hook = ({ action }) =>
     action === 's3:PutObject' ? new AwsError('InternalError', 'Try again', 500) : undefined;
-  expect((await recover(name, { hook })).status).toBe(1);
-  const upload = () => findings(name).find(({ summary }) => summary.startsWith('Could not copy'));
-  expect(upload()).toMatchObject({ outcome: 'failed', severity: 'critical' });
-  expect(upload().nextSteps.at(-1)).toContain(`stackmend recover ${name}`);
+  const upload = (name) => findings(name).find(({ summary }) => summary.startsWith('Could not copy'));
+  const putBack = (name) => user.putObject(bucket, `${name}.zip`, `zip of ${name}`);
+  const resolved = { outcome: 'resolved', severity: 'info' };
 
-  await bringBack(name);
-  await sandbox.advance(25 * 3_600_000);
-  await sandbox.sweep();
-  expect(upload()).toMatchObject({ outcome: 'resolved', severity: 'info' });
+  async function fail(name) {
+    const result = await recover(name, { hook });
+    await sandbox.settle();
+    expect([result.status, upload(name)]).toMatchObject([1, { outcome: 'failed', severity: 'critical' }]);
+    expect(upload(name).nextSteps.at(-1)).toContain(`stackmend recover ${name}`);
+    return result.json().reports[0].id;
+  }
+
+  test('is resolved by the next one, although the function lacks something else too', async () => {
+    const [code, layer] = [await kinds.object(rig, 'retried'), await kinds['layer version'](rig, 'retried')];
+    await create('retried', appOf({ ...code.properties, ...layer.properties }));
+    await code.remove();
+    await layer.remove();
+    await fail('retried');
+    await recover('retried');
+    expect(upload('retried')).toMatchObject(resolved);
+  });
+
+  test('is resolved by an upload by hand, which undo never takes back', async () => {
+    await deleted('by-hand');
+    const id = await fail('by-hand');
+    await putBack('by-hand');
+    const undo = () => run(['undo', id, '--yes'], { allow: writes });
+    expect((await undo()).stderr).toContain('has left nothing that can be taken back');
+    await sandbox.advance(25 * 3_600_000);
+    await sandbox.sweep();
+    expect(upload('by-hand')).toMatchObject(resolved);
+    await undo();
+    expect(await read('by-hand')).toBe('zip of by-hand');
+  });
+
+  test('stands while another function needs the object', async () => {
+    const { properties, remove } = await kinds.object(rig, 'needed');
+    const A = { ...functionOf(properties), Metadata: { stackmend: { ignore: [rule] } } };
+    await create('needed', { Resources: { A, B: functionOf(properties) } });
+    await remove();
+    await fail('needed');
+    await sandbox.sweep();
+    expect(upload('needed').outcome).toBe('failed');
+  });
+
+  test('is closed by a tag that ignores its rule', async () => {
+    const { properties } = await deleted('untold');
+    await fail('untold');
+    const Resources = { ...appOf(properties).Resources, Queue: { Type: 'AWS::SQS::Queue' } };
+    await rig.update('untold', { Resources }, { tags: { 'stackmend:ignore': rule } });
+    expect((await run(['wait', 'untold', '--timeout', '5s'])).stdout).not.toContain('critical');
+  });
 });

@@ -132,7 +132,11 @@ describe('with no install', async () => {
     const aws = { client: (type) => sandbox.client(type) };
     const stack = await describeStack(aws, 'db');
     const keptByRollback = ({ before, after }) => (after.EngineVersion > before.EngineVersion ? ['EngineVersion'] : []);
-    const { resources } = await explain(aws, { stack, ...(await findFailure(aws, stack.id, 1)), keptByRollback });
+    const { resources } = await explain(aws, {
+      stack,
+      ...(await findFailure(aws, stack.id, 1, sandbox.now())),
+      keptByRollback,
+    });
     expect(resources[0]).toMatchObject({ result: 'not-reverted', properties: ['EngineVersion'] });
   });
 
@@ -141,7 +145,11 @@ describe('with no install', async () => {
     await failUpdate('renamed', stackOf({ Logs: logGroup('/green', 'Delete') }));
     const aws = { client: (type) => sandbox.client(type) };
     const stack = await describeStack(aws, 'renamed');
-    const request = { stack, ...(await findFailure(aws, stack.id, 1)), keptByRollback: () => ['LogGroupName'] };
+    const request = {
+      stack,
+      ...(await findFailure(aws, stack.id, 1, sandbox.now())),
+      keptByRollback: () => ['LogGroupName'],
+    };
     expect((await explain(aws, request)).resources[0]).toMatchObject({ result: 'reverted' });
   });
 

@@ -6,7 +6,7 @@ import { AwsError } from '../../sandbox/index.js';
 import { runCommands } from '../../scenarios/incidents/commands.js';
 import { baselineTemplate, memberTemplate } from '../../scenarios/incidents/stackset.js';
 import { group } from '../../scenarios/launch-templates/templates.js';
-import { unparsableTemplate } from '../../scenarios/support/failures.js';
+import { failing, unparsableTemplate } from '../../scenarios/support/failures.js';
 import { launchTemplate, secret, shop, userData } from '../rig.js';
 import { documented, startAccount } from './rig.js';
 
@@ -235,4 +235,18 @@ test('a plain stack costs two CloudFormation calls, made at under half the allow
     [0, 20],
     [20, 20],
   ]);
+});
+
+test('just after a rollback, one wait is enough for the later pages of a root and of its nested stack', async () => {
+  const { sandbox, user, create, scan } = await startAccount();
+  await user.createBucket('templates');
+  async function parent(release) {
+    const { url } = await user.putObject('templates', `child-${release}`, launchTemplate(release));
+    return { Resources: { Child: { Type: 'AWS::CloudFormation::Stack', Properties: { TemplateURL: url } } } };
+  }
+  await create('web', await parent(1));
+  await user.updateStack('web', failing(await parent(2)));
+  await sandbox.runUntil(async () => (await user.status('web')) === 'UPDATE_ROLLBACK_COMPLETE');
+  sandbox.controls.pageSizes.stackEvents = 3;
+  expect((await scan(['web'])).of('web').map(({ rule }) => rule)).toContain(failedVersion);
 });

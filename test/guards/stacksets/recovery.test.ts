@@ -126,8 +126,7 @@ it('refuses while a StackSet operation runs', async () => {
   const plan = await set.plan();
   await set.startUpdate();
   await expect(set.plan()).rejects.toThrow(/operation is running/);
-  await expect(restoreTemplate(aws, plan)).rejects.toThrow(Refusal);
-  expect(await set.text()).toBe(member('other'));
+  await expect(stackSetRecovery.repair.ready([plan], { aws })).rejects.toThrow(Refusal);
   await sandbox.settle();
 });
 

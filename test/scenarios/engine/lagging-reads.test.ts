@@ -69,3 +69,14 @@ test('a later page of events that lags behind the first is not taken for the who
   expect([await versionsOf(scenario), scenario.outcomes()]).toEqual([[1], [repaired]]);
   expect(scenario.allFindings().at(-1)?.summary).toContain('The update failed on NeverSignalled');
 });
+
+test("a template's ignore still holds when the read of a failed deletion has waited for a page", async () => {
+  const { sandbox, user, create, allFindings } = await startScenario();
+  const Kept = { Type: 'AWS::SNS::Topic', Metadata: { stackmend: { ignore: ['deployment-failed'] } } };
+  await create('web', { Resources: { Kept } });
+  sandbox.controls.failNext('delete', 'web', 'Kept');
+  sandbox.controls.pageSizes.stackEvents = 2;
+  await user.cloudFormation.deleteStack({ StackName: 'web' });
+  await sandbox.settle();
+  expect([await user.status('web'), allFindings()]).toEqual(['DELETE_FAILED', []]);
+});

@@ -54,3 +54,12 @@ test('a tag that an unread update set forbids a repair, even if the failed updat
   await seen();
   expect([told(), writes()]).toEqual([expect.arrayContaining(['lost planned critical']), []]);
 });
+
+test('a reset tag that an unread update removed, and a failed one set again, loses nothing', async () => {
+  const tags = { 'stackmend:beanstalk': 'reset' };
+  const { user, seen, unseen, live } = await startShop({ stack: { tags } });
+  await unseen(user.updateStack('shop', configured(second), { tags: { team: 'shop' } }));
+  await seen(user.updateStack('shop', failing(configured(first)), { DisableRollback: true, tags }));
+  await seen(user.rollBack('shop'));
+  expect(live()).toEqual({ ...second, ...token });
+});
