@@ -71,7 +71,9 @@ export function applyRead(ledger: Ledger, interval: Interval): Ledger {
     if (accepted) {
       if (mayBeByHand && was && !transition.setByHand && !transition.covered) covered.push(was);
       mark(setByHand, name, mayBeByHand);
-      mark(deployed, name, is !== null && interval.deployment);
+      // A wipe can uncover a value that an earlier deployment brought beneath the one that was set by hand.
+      const mayBeUncovered = was !== null && interval.operations.length > 0;
+      mark(deployed, name, is !== null && (interval.deployment || mayBeUncovered));
     }
     // After the template dropped a name, its new value may be a template's, or may have been set by hand before the
     // drop. Either way, restoring it later would be a guess.

@@ -669,6 +669,18 @@ describe('the ledger', () => {
     expect((await rig.look()).map(brief)).toEqual(['lost held COUNTRY']);
   });
 
+  test('a value that a wipe may have uncovered is held once a deployment may have dropped it', async () => {
+    const rig = await started();
+    rig.set({ OTHER: '1' });
+    rig.environment.presets = { COUNTRY: 'preset' };
+    await rig.update(city);
+    await rig.look();
+    rig.environment.presets = {};
+    rig.deploy();
+    await rig.update(city);
+    expect((await rig.look()).map(brief)).toEqual(['lost held COUNTRY']);
+  });
+
   test('a loss stays the same problem however often it falls into doubt', async () => {
     const rig = await started();
     await rig.update(city);
