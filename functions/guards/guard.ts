@@ -214,7 +214,7 @@ export interface Guard<Snapshot = unknown, Change = unknown> {
   readonly watchesDeletion?: boolean;
   /** For a guard that watches the root: whether it needs such a resource in `StackChanges.deployment`. */
   lists?(type: string, declared: TemplateResource | undefined): boolean;
-  /** For the same, at its baseline: whether to look in older history for what this resource was given. */
+  /** At its baseline: whether to look in older history for what this resource was given. */
   recalls?(resource: DeployedResource, deployment: Deployment): boolean;
   /** Pure. Notes what the templates and the operations say about the resource. No snapshot means nothing to keep. */
   learn(snapshot: Snapshot | undefined, changes: StackChanges): Snapshot | undefined;

@@ -13,7 +13,7 @@ import { type Environment, findEnvironment, requireEnvironment } from './environ
 import { type Awaits, draftsOf } from './findings.js';
 import { learn } from './learn.js';
 import { type Change, repair } from './repair.js';
-import { environmentType, rules } from './rules.js';
+import { configurationTemplateType, environmentType, rules } from './rules.js';
 import {
   contentsOf,
   emptySnapshot,
@@ -30,6 +30,8 @@ export const variablesGuard: Guard<Snapshot, Change> = {
   rule: rules.lost,
   snapshot: snapshotSchema,
   watches: (type) => type === environmentType,
+  // Its `NoEcho` values show only in its own events, and the environment's errors can quote them.
+  recalls: ({ type }) => type === configurationTemplateType,
   learn,
   secrets: secretsIn,
   contents: contentsOf,

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { failing } from '../support/index.js';
+import { failing, optionSettings } from '../support/index.js';
 import { first, other, rotated, second, startAccount, startShop, token } from './shop.js';
 import { configured } from './templates.js';
 
@@ -46,4 +46,21 @@ test('a stack whose variables are all declared is created, updated, rolled back 
   await seen(user.updateStack('shop', configured(first)));
   await seen(user.deleteStack('shop'));
   expect([reports(), writes()]).toEqual([[], []]);
+});
+
+test("a first read masks a NoEcho value of the ConfigurationTemplate, while the environment's are unknown", async () => {
+  const { sandbox, user, controls, seen, unseen, allFindings } = await startAccount({ install: false });
+  const template = (more) => ({
+    Parameters: { Level: { Type: 'String', NoEcho: true } },
+    ...configured({ LEVEL: { Ref: 'Level' } }, more),
+  });
+  const parameters = { Level: first.LEVEL };
+  await unseen(user.createStack('shop', template({}), { parameters }));
+  await sandbox.advance(60_000);
+  await sandbox.install();
+  sandbox.intercept(({ action }) => (action.endsWith(':DescribeConfigurationSettings') ? 'deny' : undefined));
+  controls.failNext('update', 'shop', 'Environment', `The value ${first.LEVEL} is not valid.`);
+  await unseen(user.updateStack('shop', template({ OptionSettings: optionSettings(other) }), { parameters }));
+  await seen();
+  expect(allFindings().at(-1)?.summary).toContain('The value **** is not valid.');
 });
