@@ -2,6 +2,7 @@
 import type { GetItemInput } from '@aws-sdk/client-dynamodb';
 import type { Call } from '../call.js';
 import { retention } from '../config.js';
+import { wasSilenced } from '../record/opt-outs.js';
 import { type Item, type Tables, textOf } from '../record/tables.js';
 import { isOpen, toldOf } from '../record/told.js';
 import { hour } from '../time.js';
@@ -34,7 +35,10 @@ export async function noteNeeds(
   tables: Tables,
   losses: readonly Loss[],
 ): Promise<(() => Promise<void>) | undefined> {
-  const open = world.groundTruth.histories.flatMap((history) => toldOf(world, history)).filter(isOpen);
+  // A finding that a tag or a purge closes gets no last message.
+  const open = world.groundTruth.histories.flatMap((history) =>
+    toldOf(world, history).filter((one) => isOpen(one) && !wasSilenced(history, one.since, one.rule)),
+  );
   if (open.length === 0) return undefined;
   // What an earlier repair stored for `undo` is of no use to an open finding.
   const stored = (await tables.snapshots.items()).filter(({ key }) => !isChange(key));
@@ -46,7 +50,9 @@ export async function noteNeeds(
     const [snapshots, reports] = [await tables.snapshots.items(), await tables.reports.items()];
     const value = values.find((one) => !snapshots.some(({ text }) => text.includes(one)));
     if (value) throw new Violation(4, `An open finding needs ${value}, which has expired.`);
-    const lost = open.find(({ reportId }) => !reports.some(({ text }) => text.includes(reportId)));
+    const lost = open.find(
+      ({ reportId }) => !reports.some(({ key }) => key.pk?.S === 'report' && key.sk?.S === reportId),
+    );
     if (lost) throw new Violation(4, `Report ${lost.reportId} has expired, though it is open: ${lost.summary}`);
     world.log.count('checks', 'open findings outlasted the retention', open.length);
   };
