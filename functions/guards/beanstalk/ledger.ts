@@ -179,8 +179,12 @@ export function mayHaveWritten({ before, failed, after }: StackUpdate, name: str
  */
 const externalDoubts: readonly Doubt[] = ['both', 'stale', 'author', 'hidden', 'history', 'environment', 'platform'];
 
+function isExternal(doubt: Doubt | null | undefined): boolean {
+  return externalDoubts.some((one) => one === doubt);
+}
+
 function hasExternalDoubt(discrepancy: Discrepancy | null): boolean {
-  return externalDoubts.some((doubt) => doubt === (discrepancy?.laterDoubt ?? discrepancy?.doubt));
+  return isExternal(discrepancy?.laterDoubt ?? discrepancy?.doubt);
 }
 
 /** Opens or updates the discrepancy of a variable whose change was not accepted. */
@@ -196,6 +200,8 @@ function afterChange(transition: Transition, interval: Interval): Discrepancy {
   // Removing a variable uncovers its value from `.ebextensions`, which then looks as if it had been set by hand.
   const overLoss = isPresetOverLoss(transition, interval);
   const mayBeNewer = overLoss || (manual && mayBeDeployedValue(transition, interval));
+  // An open doubt of another kind must not hide that someone may have set the new value.
+  const mayBeByHand = is !== null && openDoubt && !isExternal(openDoubt) && isExternal(doubt);
   const deploymentDoubt = mayBeNewer
     ? 'deployed-value'
     : mayBeOutdated(transition, manual, interval)
@@ -207,7 +213,7 @@ function afterChange(transition: Transition, interval: Interval): Discrepancy {
     manual,
     vanished: !is || (!keepsLostValue && !overLoss && discrepancy?.vanished === true),
     doubt: openDoubt ?? (overLoss ? null : doubt) ?? deploymentDoubt ?? (unsure ? 'declaration' : null),
-    laterDoubt: null,
+    laterDoubt: mayBeByHand ? doubt : null,
     ...changedIn(interval, discrepancy),
   };
 }

@@ -681,6 +681,18 @@ describe('the ledger', () => {
     expect((await rig.look()).map(brief)).toEqual(['lost held COUNTRY']);
   });
 
+  test('a possible leftover that is set by hand beside a further rollback, and then wiped, is named', async () => {
+    const rig = await started();
+    await rig.rollBack({ ...city, NEW: 'failed' }, { rows: false, wipes: false });
+    rig.deploy();
+    await rig.look();
+    await rig.rollBack({ CITY: 'Rome' }, { rows: false, wipes: false });
+    rig.set({ NEW: 'mine' });
+    await rig.look();
+    await rig.update(city);
+    expect((await rig.look()).map(brief)).toContain('lost held NEW');
+  });
+
   test('a loss stays the same problem however often it falls into doubt', async () => {
     const rig = await started();
     await rig.update(city);

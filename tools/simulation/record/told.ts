@@ -49,9 +49,11 @@ export function toldOf({ platform }: World, history: StackHistory): Told[] {
   return [...told.values()];
 }
 
-/** Whether it still waits for a person, or for the stack. */
-export function isOpen({ current, outcome }: Told): boolean {
-  return current && ['planned', 'held', 'failed'].includes(outcome);
+/** Whether it still waits for a person, or for the stack. An undo, even one that failed, ends with the retention. */
+export function isOpen({ current, outcome, actions = [] }: Told): boolean {
+  return (
+    current && ['planned', 'held', 'failed'].includes(outcome) && !actions.some(({ command }) => command === 'undo')
+  );
 }
 
 export function names({ summary }: Finding, words: string): boolean {
