@@ -682,9 +682,8 @@ describe('the ledger', () => {
   });
 
   test('a possible leftover that is set by hand beside a further rollback, and then wiped, is named', async () => {
-    const rig = await started();
-    await rig.rollBack({ ...city, NEW: 'failed' }, { rows: false, wipes: false });
-    rig.deploy();
+    const rig = new Rig(city);
+    await rig.rollBack({ ...city, NEW: 'failed' }, { wipes: false });
     await rig.look();
     await rig.rollBack({ CITY: 'Rome' }, { rows: false, wipes: false });
     rig.set({ NEW: 'mine' });
