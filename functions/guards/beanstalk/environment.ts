@@ -173,6 +173,9 @@ export const updateSchema = z.object({
 });
 export type Update = z.infer<typeof updateSchema>;
 
+/** An immutable update can take half an hour. One that has run for this long is taken to be stuck. */
+export const longestUpdate = 45 * 60_000;
+
 /** Beanstalk's events have no type field, so they are recognised by their messages. */
 const patterns = {
   start: /^Environment update is starting/,

@@ -1,5 +1,5 @@
 /** What happened to an environment between two trusted reads, and who did it. */
-import type { Update } from './environment.js';
+import { longestUpdate, type Update } from './environment.js';
 import type { Doubt, Read, Snapshot, StackUpdate } from './snapshot.js';
 import { type Edit, isSame, named } from './variables.js';
 
@@ -140,8 +140,9 @@ function attribute(update: Update, read: Read, { operations, writes, updates }: 
   // It is certainly CloudFormation's only as the step's first update, followed by nothing but application deployments.
   const inside = updates.filter((other) => stepAround(other) === step && !isOwnUpdate(other));
   const alone = inside[0] === update && inside.slice(1).every(({ kind }) => kind === 'deployment');
-  const isLate = step.failed && update.start > step.start + promptUpdate;
-  const certain = alone && !isLate && !step.refused && !step.matched && update.kind === 'configuration';
+  const mayHaveHung =
+    step.failed && (update.start > step.start + promptUpdate || step.end > step.start + longestUpdate);
+  const certain = alone && !mayHaveHung && !step.refused && !step.matched && update.kind === 'configuration';
   return { update, author: certain ? 'cloudformation' : 'unclear', operation: step.operation };
 }
 

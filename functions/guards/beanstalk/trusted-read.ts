@@ -9,6 +9,7 @@ import {
   eventsAfter,
   eventsBefore,
   isAboutUpdate,
+  longestUpdate,
   markerOf,
   readEvents,
   readSettings,
@@ -26,8 +27,6 @@ const eventLife = 41 * day;
 const eventLag = 300_000;
 /** How long the settings may still be given as they were before an update that has ended. */
 const settingsLag = 30_000;
-/** An immutable update can take half an hour. One that has run for this long is taken to be stuck. */
-const longestUpdate = 45 * 60_000;
 /** For this long, an update whose events show no end is taken to be running. Later, the events may only be lagging. */
 const surelyRunning = 60_000;
 

@@ -533,6 +533,21 @@ const cases = [
     city,
   ],
   [
+    "someone else's update starts at once inside a step that then hangs",
+    (rig) =>
+      rig.update(city, {
+        ...failedRollback,
+        reason: 'Timed out.',
+        lasts: 3_600_000,
+        during() {
+          rig.set({ COUNTRY: null });
+          rig.environment.now += 3_600_000;
+        },
+      }),
+    ['lost held COUNTRY'],
+    city,
+  ],
+  [
     'what may be a leftover or set by hand is wiped',
     async (rig) => {
       await rig.rollBack({ ...city, NEW: 'x' }, { wipes: false });
