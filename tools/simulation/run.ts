@@ -108,10 +108,13 @@ async function idle(world: World, tables: Tables, duration: number): Promise<voi
   const { timeline, log, platform } = world;
   log.note('clock', `${Math.round(duration / day)} days pass`);
   await timeline.run(day / 2);
-  // The alarm is answered long before a dead letter expires.
   redriveNotifications(world);
   if (world.faultsOn) await sweep(world);
-  await timeline.run(duration - day / 2);
+  // The alarm is answered long before a dead letter expires.
+  for (let left = duration - day / 2; left > 0; left -= day) {
+    await timeline.run(Math.min(left, day));
+    redriveNotifications(world);
+  }
   // Work that was given up, such as reading a write back, would not in truth be left until its items expire.
   for (let sweeps = 0, givenUp = world.faultsOn; givenUp && sweeps < 5; sweeps++) {
     const logged = platform.logs.length;

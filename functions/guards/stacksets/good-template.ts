@@ -90,12 +90,14 @@ export function isGood({ etag }: Version, good: Good): boolean {
 
 /** The version that the URL gave throughout a span, where AWS's times leave no doubt. */
 export function versionDuring({ start, end }: Span, entries: Entries): Version | undefined {
-  const version = entries.find(({ modified }) => modified <= start);
+  // S3's times are whole seconds, so an upload in the span's first second may have come after the URL was read.
+  const version = entries.find(({ modified }) => modified + 1000 <= start);
   if (!isVersion(version)) return undefined;
   const later = entries.slice(0, entries.indexOf(version));
-  // S3's times are whole seconds, and the URL is not read in a step's last one.
+  // The URL is not read in a step's last second.
   const raced = later.some(
-    (entry) => entry.modified < end - 1000 && !(isVersion(entry) && entry.etag === version.etag),
+    (entry) =>
+      (entry.modified <= start || entry.modified < end - 1000) && !(isVersion(entry) && entry.etag === version.etag),
   );
   // With versioning suspended, an upload wipes out the `null` version before it, which may have been the one.
   const overwritten = later.some(({ id }) => id === 'null');

@@ -53,6 +53,7 @@ describe('the version that the URL gave during a step', () => {
     ['known, if that upload had the same bytes', [version('v2', goodText, 11), v1], 'v1'],
     ['unknown, once overwritten', [version('null', longer, 20)], undefined],
     ['unknown, if a null version may have been overwritten', [version('null', longer, 20), v1], undefined],
+    ['unknown, after an upload in its first second', [version('v2', sameSize, 10), v1], undefined],
     ['unknown, behind a delete marker', [marker(5), v1], undefined],
   ])('is %s', (_, entries, id) => {
     expect(versionDuring(span(10, 12), entries)?.id).toBe(id);
