@@ -101,5 +101,7 @@ export class Dispatcher {
     const hop = attempt + 1;
     await sendToSelf(runtime, { formatVersion: 1, kind: 'notifier-wake', destination: name, hop, dueAt }, delay);
     await inbox.state.noteWake(dueAt, hop);
+    // After a slow call it may have come and gone already, and a function whose clock is behind would still rely on it.
+    if (runtime.now() >= dueAt) await inbox.state.clearWake(dueAt);
   }
 }
