@@ -2,6 +2,7 @@ import { SecretsManager } from '@aws-sdk/client-secrets-manager';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { createTestReport } from '../../functions/notifications/delivery-check.js';
+import { Inbox } from '../../functions/notifications/inbox/inbox.js';
 import { Meta } from '../../functions/store/meta.js';
 import { AwsError } from '../sandbox/index.js';
 import { advice, critical, finding, repaired, report, resolved } from './reports.js';
@@ -433,4 +434,17 @@ describe('alarms', () => {
     expect(rig.sandbox.slack.requests).toHaveLength(attempts);
     expect(rig.sandbox.deadLetters()).toEqual([]);
   });
+});
+
+test('a wake-up that came before it was noted is not left on record', async () => {
+  const { sandbox, aws, settings, tell, slackTitles } = await startRig();
+  const stop = sandbox.intercept(async ({ input }) => {
+    if (!JSON.stringify(input).includes('wakeHop')) return;
+    stop();
+    await sandbox.advance(60_000);
+  });
+  sandbox.slack.script({ status: 500 });
+  await tell(revision(1, repaired));
+  const { wakeAt } = await new Inbox({ aws, settings }, 'slack').state.read();
+  expect([slackTitles().length, wakeAt]).toEqual([1, 0]);
 });
