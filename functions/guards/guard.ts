@@ -190,7 +190,7 @@ export interface Repair<Snapshot, Change> {
   write(changes: readonly Change[], context: Context): Promise<string>;
   /** The snapshot, now that AWS has accepted the write. */
   remember(snapshot: Snapshot, changes: readonly Change[], receipt: string): Snapshot;
-  /** The snapshot, now that a write which gave no receipt has been read back as made. */
+  /** The snapshot, now that these changes have been read back as made. */
   rememberReadBack?(snapshot: Snapshot, changes: readonly Change[], now: number): Snapshot;
   /** Reads back, and gives one verdict for each change, in order. Throws `RetryLater` while AWS is still at it. */
   verify(changes: readonly Change[], attempt: SentWrite, context: Context): Promise<RepairResult[]>;

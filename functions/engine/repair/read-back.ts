@@ -78,7 +78,7 @@ async function verify(
     const results = await repair.verify(changes, { receipt, overdue }, contextsOf(session)(resource));
     const made = changes.filter((_, index) => results[index]?.done);
     const { rememberReadBack } = repair;
-    if (rememberReadBack && receipt === undefined && made.length > 0)
+    if (rememberReadBack && made.length > 0)
       await session.changeSnapshot(sourceOf({ guard, resource }), (snapshot) =>
         rememberReadBack(snapshot, made, session.engine.now()),
       );

@@ -182,7 +182,7 @@ export const repair: Repair<Snapshot, Change> = {
       : snapshot;
   },
 
-  // The ledger takes such an update for someone else's. If a name is wrong again at its next read, that is a new finding.
+  // The ledger may not see the repair: it had no receipt, or did not last. What is still wrong then is a new finding.
   rememberReadBack(snapshot, changes, since) {
     const { edits } = merged(changes);
     const debts = snapshot.ledger.debts.map(
