@@ -766,6 +766,16 @@ describe('the ledger', () => {
     expect(drafts[0].key).not.toBe(key);
   });
 
+  test('so is one whose repair was read back as made, and is not in the next read', async () => {
+    const rig = await started();
+    await rig.update(city);
+    const [{ key }] = (await rig.mend()).drafts;
+    rig.environment.values.delete('COUNTRY');
+    const drafts = await rig.look();
+    expect(drafts.map(brief)).toEqual(['lost held COUNTRY']);
+    expect(drafts[0].key).not.toBe(key);
+  });
+
   test('a declared name that the first read finds missing after a rollback is held', async () => {
     const rig = new Rig(city);
     await rig.update({}, failedRollback);

@@ -117,7 +117,11 @@ export class Rig {
     await guard.repair.ready(changes, this.context);
     const receipt = await guard.repair.write(changes, this.context);
     if (!losesReceipt) this.store(guard.repair.remember(this.snapshot, changes, receipt));
-    return guard.repair.verify(changes, { receipt: losesReceipt ? undefined : receipt, overdue: false }, this.context);
+    const sent = { receipt: losesReceipt ? undefined : receipt, overdue: false };
+    const results = await guard.repair.verify(changes, sent, this.context);
+    const made = changes.filter((_, index) => results[index].done);
+    if (made.length > 0) this.store(guard.repair.rememberReadBack(this.snapshot, made, this.environment.now));
+    return results;
   }
 
   private store(snapshot): void {
