@@ -33,8 +33,11 @@ export function learn(snapshot: Snapshot | undefined, changes: StackChanges): Sn
     const outcome = outcomeOf(operation);
     const steps = stepsOf(operation, changes.resource).filter(({ action }) => action !== 'DELETE');
     const attempts = attemptsOf(operation, steps, declaration, changes);
-    if (outcome === 'rolled-back' && operation === changes.operations.at(-1))
-      declaration = afterRollback(declaration, attempts, changes);
+    if (outcome === 'rolled-back' && operation === changes.operations.at(-1)) {
+      const deployed = afterRollback(declaration, attempts, changes);
+      ledger = { ...ledger, unsure: [...new Set([...ledger.unsure, ...namesOnlyIn(declaration, deployed)])] };
+      declaration = deployed;
+    }
     const inEffect = outcome === 'succeeded' ? (attempts.pop() ?? untouched(declaration, operation)) : declaration;
     const next = operation === changes.operations.at(-1) ? completed(inEffect, changes) : inEffect;
     const after = variablesOf(next);
@@ -120,14 +123,19 @@ function templateStep(operation: Operation, name: string | null, until: number):
 }
 
 /**
- * A first read can take the template of an update that has just begun for the deployed one, while the stack's status
- * and events still lag. The template after that update's rollback then shows the mistake.
+ * A read can take the template of an update that has just begun for the deployed one, while the stack's status and
+ * events still lag. The template after a rollback then differs from the one before. The newer is taken, but either read
+ * may be the wrong one.
  */
 function afterRollback(known: Declaration, attempts: readonly Declaration[], changes: StackChanges): Declaration {
   const variables = variablesOf(known);
   if (!variables || !attempts.some((attempt) => agree(variablesOf(attempt) ?? variables, variables))) return known;
   const deployed = completed(unknownDeclaration, changes);
   return agree(variablesOf(deployed) ?? variables, variables) ? known : deployed;
+}
+
+function namesOnlyIn(one: Declaration, other: Declaration): string[] {
+  return (variablesOf(one) ?? []).flatMap(({ name }) => (named(variablesOf(other) ?? [], name) ? [] : name));
 }
 
 /** Whether two lists have the same names, and no value is known to differ. */

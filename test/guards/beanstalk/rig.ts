@@ -110,18 +110,17 @@ export class Rig {
     );
     for (const { key } of [...due, ...drafts.filter(({ outcome }) => outcome === 'held')]) this.closedKeys.add(key);
     const changes = due.map(({ change }) => change);
-    return { drafts, changes, verdicts: due.length > 0 ? await this.write(changes, losesReceipt) : [] };
+    const verdicts = due.length > 0 ? await this.write(changes, losesReceipt) : [];
+    const made = changes.filter((_, index) => verdicts[index].done);
+    if (made.length > 0) this.store(guard.repair.rememberReadBack(this.snapshot, made, this.environment.now));
+    return { drafts, changes, verdicts };
   }
 
   async write(changes, losesReceipt = false) {
     await guard.repair.ready(changes, this.context);
     const receipt = await guard.repair.write(changes, this.context);
     if (!losesReceipt) this.store(guard.repair.remember(this.snapshot, changes, receipt));
-    const sent = { receipt: losesReceipt ? undefined : receipt, overdue: false };
-    const results = await guard.repair.verify(changes, sent, this.context);
-    const made = changes.filter((_, index) => results[index].done);
-    if (made.length > 0) this.store(guard.repair.rememberReadBack(this.snapshot, made, this.environment.now));
-    return results;
+    return guard.repair.verify(changes, { receipt: losesReceipt ? undefined : receipt, overdue: false }, this.context);
   }
 
   private store(snapshot): void {

@@ -260,12 +260,9 @@ test("a stack update that brings the result of a repair that was never sent is n
   expect(live()).toEqual(first);
 });
 
-test.each([
-  ['clear', 'leftover repaired info'],
-  ['absent', 'leftover held warning'],
-])(
+test.each(['clear', 'absent'])(
   "a first read that takes a failing update's template still finds what that left, with %s history",
-  async (historyProperties, finding) => {
+  async (historyProperties) => {
     const shop = await startShop({
       install: false,
       byHand: first,
@@ -282,7 +279,7 @@ test.each([
     await sandbox.sweep();
     isEarly = false;
     await seen(user.updateStack('shop', next));
-    expect(told()).toEqual([finding]);
+    expect(told()).toEqual(['leftover held warning']);
   },
 );
 
@@ -314,4 +311,21 @@ test('a removal that follows a restore whose reply was lost is told at once, not
   await sandbox.sweep();
   expect(told()).toContain('lost held critical');
   expect(writes()).toHaveLength(1);
+});
+
+test("a name is not restored because the read after a rollback got the next update's template, which drops it", async () => {
+  const shop = await startShop({
+    template: configured({ ...first, ...other }),
+    assume: { historyProperties: 'absent' },
+  });
+  const { sandbox, user, seen, live } = shop;
+  const next = configured(first);
+  const stop = sandbox.intercept(({ action }) =>
+    action.endsWith(':GetTemplate') ? { reply: { TemplateBody: JSON.stringify(next) } } : undefined,
+  );
+  shop.controls.assume.rollbackWipes = false;
+  await seen(user.updateStack('shop', failing(configured({ ...second, ...other }))));
+  stop();
+  await seen(user.updateStack('shop', next));
+  expect(live()).not.toHaveProperty('OTHER');
 });
