@@ -133,8 +133,8 @@ async function inverseOf(
   const parts: PlannedChange[] = [];
   for (const { entry, made } of repairs) {
     if (entry.state === 'cleared' && repair.othersMayBringResult) continue;
-    // If the object is right after an upload that failed, someone else has put it there.
-    if (entry.mends && entry.state !== 'final') continue;
+    // If the object is right after an upload that failed and that S3 never accepted, someone else has put it there.
+    if (entry.mends && entry.state !== 'final' && made.receipt === undefined) continue;
     try {
       parts.push({ report, entry, change: await repair.invert(await loadChange(session, repair, made), context) });
     } catch (error) {

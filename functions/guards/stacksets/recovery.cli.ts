@@ -118,7 +118,7 @@ function restorationOf({ resource, snapshot }: Watched<Snapshot>, change: Recove
     good.mayHaveLostCharacters &&
       'The copy came from CloudFormation: a ? in it may stand for a character that is not ASCII.',
   ].filter((note) => note !== false);
-  const findingKeys = ['drift', 'wrong-template'];
+  const findingKeys = snapshot.drift ? ['drift'] : ['drift', 'wrong-template'];
   return { resource, findingKeys, operation: snapshot.setback?.operation, change, object, summary, notes };
 }
 

@@ -1,7 +1,12 @@
 import { expect, test } from 'vitest';
+import { proposeRecovery, restore } from '../../../cli/recovery/perform.js';
+import { reconcile } from '../../../functions/engine/reconcile/reconcile.js';
+import { byOperator } from '../../../functions/engine/repair/operator.js';
+import { withSession } from '../../../functions/engine/with-session.js';
 import { AwsError } from '../../sandbox/index.js';
+import { operatorEngine } from '../../scenarios/engine/install.js';
 import { baselineTemplate, memberTemplate } from '../../scenarios/incidents/stackset.js';
-import { unparsableTemplate } from '../../scenarios/support/index.js';
+import { failing, unparsableTemplate } from '../../scenarios/support/index.js';
 import { launchTemplate, operator, startRig } from '../rig.js';
 
 const { run, sandbox, user, create, update, findings, reports } = await startRig();
@@ -203,4 +208,46 @@ test('of two recoveries of one object, the first of which was overwritten, undo 
   await sandbox.settle();
   expect(await run(['undo', reports('twice').at(-1).id, '--yes'])).toMatchObject({ status: 0 });
   expect(await object()).toBe(overwriting);
+});
+
+test('an upload that S3 accepted can be undone, although it could not be read back', async () => {
+  const scene = await deployed('unverified', { versioned: false });
+  await scene.overwrite();
+  await sandbox.advance(3_600_000);
+  await sandbox.sweep();
+  const [engine, { StackId }] = [await operatorEngine(sandbox), await user.describeStack('unverified')];
+  let isUploaded = false;
+  const stop = sandbox.intercept(
+    ({ action }) => {
+      isUploaded ||= action === 's3:PutObject';
+      return isUploaded && action.startsWith('s3:GetObject') ? new AwsError('AccessDenied', 'No', 403) : undefined;
+    },
+    { users: true },
+  );
+  const { recorded } = await restore(engine, StackId, await proposeRecovery(engine, StackId), operator);
+  await sandbox.advance(2 * 3_600_000);
+  await withSession(engine, StackId, byOperator, reconcile);
+  stop();
+  expect(findings('unverified').map(({ summary }) => summary)).toContainEqual(
+    expect.stringContaining('may have been done'),
+  );
+
+  expect((await run(['undo', recorded[0].report.id, '--yes'], { allow: ['s3:PutObject'] })).status).toBe(0);
+  expect(await scene.object()).toBe(unparsableTemplate.trim());
+});
+
+test('a failed upload is resolved once the object is back, although the StackSet still holds a wrong template', async () => {
+  const scene = await deployed('mended', { versioned: false });
+  await scene.overwrite(`${memberTemplate}\nOutputs: { Other: { Value: other } }\n`);
+  await sandbox.advance(3_600_000);
+  await sandbox.sweep();
+  await user.updateStack('mended', failing(baselineTemplate(scene.url, 'second')));
+  await sandbox.settle();
+  const hook = ({ action }) =>
+    action === 's3:PutObject' ? new AwsError('InternalError', 'Try again', 500) : undefined;
+  expect((await run(['recover', 'mended', '--yes'], { hook })).status).toBe(1);
+  await scene.overwrite(memberTemplate);
+  await sandbox.sweep();
+  const open = findings('mended').filter(({ severity }) => severity === 'critical');
+  expect(open.map(({ rule }) => rule)).toEqual(['stackset-wrong-template']);
 });
